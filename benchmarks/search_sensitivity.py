@@ -17,6 +17,7 @@ from multiprocessing import Pool
 import batman
 import numpy as np
 from common import WORK, planetshine, print_table, test_data
+from scipy.ndimage import median_filter
 from search_curves import CADENCE_DAYS, SUN, Array, observing, read_fits, signals
 
 SPAN_DAYS = 27.0
@@ -66,6 +67,10 @@ def real_nulls() -> list[Case]:
     """Stretches that overlap by half, each also upside down and backwards at once."""
     cases = []
     for times, flux in real_stars():
+        # Cosmic rays only ever add light: upside down they would be dips that no real star shows.
+        excess = flux - median_filter(flux, 25)
+        kept = excess < 4 * 1.4826 * np.median(np.abs(excess))
+        times, flux = times[kept], flux[kept]
         for start in np.arange(times[0], times[-1] - SPAN_DAYS, SPAN_DAYS / 2):
             inside = (times >= start) & (times < start + SPAN_DAYS)
             if inside.sum() > 0.7 * SPAN_DAYS / CADENCE_DAYS:

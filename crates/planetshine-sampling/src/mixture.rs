@@ -85,13 +85,18 @@ impl Mixture {
         mixture.components = mixture.partition(root, points, weights, per_point, DEEPEST_CUT).0;
         mixture.normalise();
         mixture.refit(points, weights);
+        mixture.grow(size, points, weights);
+        mixture
+    }
+
+    /// Splits and refits the components until there are about `size`.
+    pub fn grow(&mut self, size: usize, points: &Points, weights: &[f64]) {
         for _ in 0..=size.ilog2() {
-            if mixture.size() < size {
-                mixture.split(size, points, weights);
-                (0..2).for_each(|_| mixture.refit(points, weights));
+            if self.size() < size {
+                self.split(size, points, weights);
+                (0..2).for_each(|_| self.refit(points, weights));
             }
         }
-        mixture
     }
 
     /// Cuts the points of a component in two again and again, and keeps the cuts that pay for

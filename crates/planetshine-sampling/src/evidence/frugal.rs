@@ -2,18 +2,21 @@
 //!
 //! Importance sampling moves towards the posterior by tempering its weights, and reuses every
 //! draw. It has no independent check and can miss a narrow second mode, so it suits smooth
-//! posteriors such as those of noise parameters.
+//! posteriors such as those of noise parameters. A thin ridge must be nearly straight in the
+//! coordinates: give a flat prior a periodic axis, since a normal one bends it.
 
 use planetshine_simd::{column, dot, exp, ln};
 
 use super::{Estimate, EvidenceError, Integrand, Problem};
-use crate::points::{Points, cooled, ln_sum_exp, normalised};
+use crate::points::{Axis, Points, cooled, ln_sum_exp, normalised};
 use crate::{Mixture, Stream};
 
 /// The draws in a round, for each axis.
 const ROUND_PER_AXIS: usize = 40;
 /// Tempering keeps this many effective draws for each axis to fit the next mixture to.
-const EFFECTIVE_PER_AXIS: f64 = 7.0;
+const EFFECTIVE_PER_AXIS: f64 = 14.0;
+/// A mixture has a component for each so many effective draws an axis, up to the second number.
+const PARTS: (f64, usize) = (4.5, 6);
 /// The most rounds, and how many of the latest make the estimate.
 const ROUNDS: (usize, usize) = (40, 12);
 
@@ -93,16 +96,7 @@ pub fn frugal_evidence(
         let effective = 1.0 / dot(&weights, &weights);
         let error = (1.0 / effective - 1.0 / weights.len() as f64).max(0.0).sqrt();
         settled = if effective >= enough { settled + 1 } else { 0 };
-        let mixture = if settled > 0 {
-            Mixture::fit(
-                &axes,
-                &samples,
-                &weights,
-                (effective / (3.0 * enough)).clamp(1.0, 4.0) as usize,
-            )
-        } else {
-            Mixture::around(&axes, &samples, &cooled(&ln_weights, enough)).widened(1.3)
-        };
+        let mixture = proposal(&axes, &samples, &cooled(&ln_weights, enough));
         // Older rounds no longer count, so a posterior that is hard to cover must settle for less.
         let leniency = (done as f64 / ROUNDS.1 as f64).max(1.0);
         if (settled >= 2 && error <= leniency * tolerance) || done == ROUNDS.0 {
@@ -117,4 +111,15 @@ pub fn frugal_evidence(
         next = Some(mixture);
     }
     unreachable!("the last round returns")
+}
+
+/// A few components that follow the points, and one around them all for what those miss.
+fn proposal(axes: &[Axis], points: &Points, weights: &[f64]) -> Mixture {
+    let whole = Mixture::around(axes, points, weights);
+    let parts = (PARTS.0 * axes.len() as f64 * dot(weights, weights)).recip() as usize;
+    let mut mixture = whole.clone();
+    mixture.grow(parts.clamp(1, PARTS.1), points, weights);
+    mixture = mixture.widened(1.1);
+    mixture.merge(whole);
+    mixture
 }

@@ -83,6 +83,8 @@ pub struct Effort {
     pub attempts: u32,
     /// The most rounds of importance sampling after each.
     pub rounds: usize,
+    /// A nested run ends once it has halved the volume this often for each axis, and a few times more.
+    pub levels_per_axis: usize,
 }
 
 impl Effort {
@@ -93,12 +95,14 @@ impl Effort {
             tolerance: 0.015 / factor.sqrt(),
             attempts: 4,
             rounds: 30,
+            // That leaves less than double precision can tell apart.
+            levels_per_axis: 60,
         }
     }
 
     /// This effort, but where it would work on, it returns unconverged with a wider error.
     pub fn quick(self) -> Self {
-        Self { attempts: 1, rounds: importance::FEWEST_ROUNDS + 4, ..self }
+        Self { attempts: 1, rounds: importance::FEWEST_ROUNDS + 4, levels_per_axis: 5, ..self }
     }
 }
 
@@ -121,8 +125,7 @@ pub fn evidence(
     let mut known: Option<Mixture> = None;
     for attempt in 0.. {
         problem.rough = attempt == 0;
-        let run =
-            nested::run(&mut problem, effort.live_points * 3usize.pow(attempt), attempt, random)?;
+        let run = nested::run(&mut problem, effort, attempt, random)?;
         problem.rough = false;
         let mut mixture =
             importance::first_mixture(&problem.axes, &run.points, &run.weights, random);
@@ -134,7 +137,7 @@ pub fn evidence(
         let (mut estimate, check) = (sampler.estimate(), run.estimate);
         let gap = (estimate.ln_z - check.ln_z).abs();
         let agreed = gap <= AGREEMENT * estimate.error.hypot(check.error);
-        let converged = precise && agreed;
+        let converged = precise && agreed && run.complete;
         if converged || attempt + 1 >= effort.attempts {
             let (mut samples, mut ln_weights) = sampler.samples();
             if ln_sum_exp(&ln_weights) == f64::NEG_INFINITY {

@@ -5,7 +5,7 @@
 use planetshine_simd::dot;
 
 use super::walk::{Population, Walk};
-use super::{Estimate, EvidenceError, Problem};
+use super::{Effort, Estimate, EvidenceError, Problem};
 use crate::Stream;
 use crate::points::{Points, ln_sum_exp, normalised};
 
@@ -17,14 +17,16 @@ const FIRST_DRAW: usize = 8;
 const LONGEST_SEARCH: usize = 1 << 21;
 /// A likelihood that is flat or NaN over this many points is taken to be so everywhere.
 const FLAT_SEARCH: usize = 1 << 15;
-/// Halving the volume this often leaves less than double precision can tell apart.
-const LEVELS_PER_AXIS: usize = 60;
+/// The levels that a run may take besides [`Effort::levels_per_axis`].
+const SPARE_LEVELS: usize = 24;
 /// Walkers remember where they started, which multiplies the variance by about this much.
 const CORRELATION: f64 = 3.0;
 
 /// A finished run.
 pub(super) struct Run {
     pub estimate: Estimate,
+    /// Whether it reached the top before it ran out of levels.
+    pub complete: bool,
     pub points: Points,
     /// Posterior weights that sum to 1.
     pub weights: Vec<f64>,
@@ -32,22 +34,22 @@ pub(super) struct Run {
 
 pub(super) fn run(
     problem: &mut Problem,
-    size: usize,
+    effort: Effort,
     attempt: u32,
     random: &mut Stream,
 ) -> Result<Run, EvidenceError> {
-    let dimension = problem.axes.len();
+    let (dimension, size) = (problem.axes.len(), effort.live_points * 3usize.pow(attempt));
     let sweeps = (4 + 2 * dimension) * (2 + attempt as usize) / 2;
     let (mut live, mut ln_volume, mut variance) = first_points(problem, size, random)?;
     let (mut dead, mut ln_weights) = (Points::empty(dimension), Vec::new());
     // What each level adds to ln Z, and the variance of ln X where it lies.
     let (mut ln_parts, mut variances) = (Vec::new(), Vec::new());
-    let mut walk = Walk::new(dimension);
+    let (mut walk, mut complete) = (Walk::new(dimension), true);
     for level in 0.. {
         let count = live.count();
         let highest = live.ln_likelihood.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        let finished = highest + ln_volume < ln_sum_exp(&ln_parts) + REMAINDER.ln()
-            || level == LEVELS_PER_AXIS * dimension;
+        complete = level < SPARE_LEVELS + effort.levels_per_axis * dimension;
+        let finished = highest + ln_volume < ln_sum_exp(&ln_parts) + REMAINDER.ln() || !complete;
         let floor =
             if finished { highest } else { next_floor(&live.ln_likelihood, highest, size / 2) };
         let (survivors, dying): (Vec<usize>, Vec<usize>) =
@@ -83,6 +85,7 @@ pub(super) fn run(
     let error = dot(&normalised(&ln_parts), &variances).sqrt();
     Ok(Run {
         estimate: Estimate { ln_z: ln_sum_exp(&ln_parts), error },
+        complete,
         points: dead,
         weights: normalised(&ln_weights),
     })

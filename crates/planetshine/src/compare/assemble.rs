@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use planetshine_sampling::{Summary, resample};
+use planetshine_sampling::{Summary, ln_sum_exp, normalised, resample};
 use rayon::prelude::*;
 
 use super::curves::curves;
@@ -28,7 +28,7 @@ const ZERO_IF_ABSENT: [&str; 8] = [
     "beaming_ppm",
     "ellipsoidal_ppm",
 ];
-/// There is no verdict if an unconverged model might gain more probability than this.
+/// There is no verdict if the error of an unconverged model could sway it by more than this.
 const TOLERABLE_DOUBT: f64 = 0.05;
 /// A period mode is listed from this probability.
 const NOTABLE: f64 = 0.01;
@@ -63,13 +63,13 @@ pub(super) fn assemble(
         .flat_map(bodies)
         .flat_map(|(_, kind)| &kind.effects)
         .map(|effect| effect.name());
-    let mut effects: BTreeMap<String, f64> = listed
-        .chain(["R", "T", "B", "E", "H"])
-        .map(|name| (name.to_owned(), probability(&|_, kind| kind.has(name))))
+    let names =
+        Vec::from_iter(listed.chain(["R", "T", "B", "E", "H", "planet_light", "eccentric"]));
+    let effects: BTreeMap<String, f64> = names
+        .iter()
+        .map(|&name| (name.to_owned(), probability(&|_, kind| shows(kind, name))))
         .collect();
-    effects
-        .insert("planet_light".to_owned(), probability(&|_, kind| kind.has("R") || kind.has("T")));
-    effects.insert("eccentric".to_owned(), probability(&|_, kind| kind.eccentric));
+    let tested = names.iter().map(|&name| (name, tested(study, &shares, name))).collect();
 
     let samples = average(study, &weighed, &shares);
     let companions = study.companions.iter().enumerate().map(|(index, companion)| {
@@ -85,24 +85,21 @@ pub(super) fn assemble(
         }
     });
     let companions = companions.collect();
-    let could_matter =
-        |weighed: &Weighed, share: &Share| weighed.doubt(share.ln_probability()) > TOLERABLE_DOUBT;
-    let converged = weighed
-        .iter()
-        .zip(&shares)
-        .all(|(weighed, share)| weighed.converged || !could_matter(weighed, share));
+    let converged = (0..weighed.len()).all(|index| {
+        weighed[index].converged || sway(study, &shares, index, &weighed[index]) <= TOLERABLE_DOUBT
+    });
 
     let with_companion =
         (0..weighed.len()).filter(|&index| bodies(&study.entries[index]).next().is_some());
     let likeliest = with_companion
         .max_by(|&a, &b| shares[a].ln_probability().total_cmp(&shares[b].ln_probability()));
     let drawn = likeliest.and_then(|index| {
-        let (Entry { name, model, .. }, (values, kernel)) =
-            (&study.entries[index], &weighed[index].best);
+        let (Entry { name, model, .. }, Weighed { best: values, noise, .. }) =
+            (&study.entries[index], &weighed[index]);
         let reported =
             model.as_ref()?.reported(values).into_iter().map(|(name, column)| (name, column[0]));
         let best = reported.filter(|(_, value)| value.is_finite()).collect();
-        Some((name.clone(), best, curves(&study.series, model.as_ref()?, values, kernel)))
+        Some((name.clone(), best, curves(&study.series, model.as_ref()?, values, &noise.kernel)))
     });
     let (curves_model, best, curves) = drawn.unwrap_or_default();
 
@@ -169,8 +166,54 @@ pub(super) fn assemble(
         curves,
     };
     comparison.notices.extend(verdict::notices(&comparison, &study.host));
-    comparison.verdict = verdict::sentences(&comparison, &study.host);
+    comparison.verdict = verdict::sentences(&comparison, &study.host, &tested, study.other_wave);
     comparison
+}
+
+/// The most that the error of one model could change the probability of a class or of an eccentric
+/// orbit. Which of several like models is best matters much less.
+fn sway(study: &Study, shares: &[Share], index: usize, own: &Weighed) -> f64 {
+    let claims = |ln_gain: f64| {
+        let terms = shares.iter().enumerate().flat_map(|(model, share)| {
+            share.ln_posterior.map(|term| term + if model == index { ln_gain } else { 0.0 })
+        });
+        let mut claims = [0.0; 5];
+        for (own, entry) in normalised(&Vec::from_iter(terms)).chunks(4).zip(&study.entries) {
+            claims.iter_mut().zip(own).for_each(|(total, own)| *total += own);
+            claims[4] +=
+                own.iter().sum::<f64>() * f64::from(bodies(entry).any(|(_, kind)| kind.eccentric));
+        }
+        claims
+    };
+    let changed = [own.headroom(), -own.estimate.error.min(own.headroom())].map(claims);
+    let now = claims(0.0);
+    changed
+        .iter()
+        .flat_map(|then| then.iter().zip(now).map(|(a, b)| (a - b).abs()))
+        .fold(0.0, f64::max)
+}
+
+/// Whether a companion has an effect, `planet_light` or an `eccentric` orbit.
+fn shows(kind: &Kind, name: &str) -> bool {
+    match name {
+        "planet_light" => kind.has("R") || kind.has("T"),
+        "eccentric" => kind.eccentric,
+        _ => kind.has(name),
+    }
+}
+
+/// The probability of an effect given a companion, among the models that test it. Free harmonics
+/// come with every effect, so their winning says nothing of any one.
+fn tested(study: &Study, shares: &[Share], name: &str) -> f64 {
+    let ln_total = |test: &dyn Fn(&Kind) -> bool| {
+        let models = study.entries.iter().zip(shares);
+        let passing = models.filter(|(entry, _)| bodies(entry).any(|(_, kind)| test(kind)));
+        ln_sum_exp(&Vec::from_iter(passing.map(|(_, share)| share.ln_probability())))
+    };
+    let is_plain = |kind: &Kind| name == "eccentric" || !kind.has("harmonics");
+    let any_plain = ln_total(&is_plain).is_finite();
+    let counts = |kind: &Kind| is_plain(kind) || !any_plain;
+    (ln_total(&|kind| counts(kind) && shows(kind, name)) - ln_total(&counts)).exp().min(1.0)
 }
 
 /// The companions that a model puts at the periods themselves, each with its index.

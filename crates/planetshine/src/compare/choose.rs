@@ -2,38 +2,42 @@
 
 use std::sync::Arc;
 
-use planetshine_sampling::{Prior, Stream, normalised};
+use planetshine_sampling::{Prior, Stream, stream};
 
 use super::periods::{Scan, best_frequency};
-use super::red_noise::ROUGH_TOLERANCE;
+
+use super::curves;
+use super::shapes::{Pool, Shapes};
 use super::study::Study;
 use super::table::Hypothesis;
-use super::transits::{Found, Pool};
+use super::transits::Found;
 use super::trials::{Cell, Choice, Trials, thin};
 use super::weigh::{Depth, weigh};
 use crate::Result;
+use crate::fit::signal::Part;
 use crate::likelihood::celerite::Kernel;
-use crate::likelihood::{Compressed, Folded, Noise, Signal};
+use crate::likelihood::{Compressed, Folded, Noise, Series, Signal};
 
 /// The most trial periods, and the most transit shapes.
 const TRIALS: (usize, usize) = (128, 256);
 /// The gain in ln Z that earns the red noise its second scale.
 const SECOND_SCALE: f64 = 2.0;
-/// How often the pool of transit shapes may be drawn again.
-const POOL_REFITS: usize = 4;
+/// The pilot's noise becomes the anchor unless free harmonics fit better by this much in ln Z.
+const POOR_PILOT: f64 = 20.0;
+/// The error of ln Z from a pool of transit shapes: for the pilot, and at the default effort.
+const POOL_TOLERANCE: (f64, f64) = (0.3, 0.04);
 
 impl Study<'_> {
     /// Sets the trials, and the noise at which each model starts.
     pub fn choose_trials(&mut self, found: &Found, random: &mut Stream) -> Result<()> {
         self.monitor.stage("Scanning the periods", 0);
         let transiting = self.companions.iter().any(|companion| companion.transits);
-        let pool = transiting
-            .then(|| Pool::new(self.host.clone(), &self.companions, found, random))
-            .transpose()?
-            .map(Arc::new);
-        let signal = pool.as_ref().map_or_else(
+        self.shapes = transiting
+            .then(|| Shapes::new(self.host.clone(), &self.companions, found))
+            .transpose()?;
+        let signal = self.shapes.as_ref().map_or_else(
             || self.series.flux.clone(),
-            |pool| pool.without_transits(&self.series, pool.typical()),
+            |shapes| shapes.best.without_transits(&self.series, 0),
         );
         let periods: Vec<Prior> = self
             .companions
@@ -47,7 +51,7 @@ impl Study<'_> {
             .collect();
         if transiting {
             self.anchor =
-                self.noise.integrate(&self.series, &signal, None, random, self.monitor)?;
+                self.noise.rough().integrate(&self.series, &signal, None, random, self.monitor)?;
         }
         let mut cells = self.scan(&periods, &self.anchor.kernel, &signal, random)?;
         if !self.noise.parameters.is_empty() {
@@ -56,7 +60,7 @@ impl Study<'_> {
             let rest = cells.iter().fold(signal.clone(), |rest, cells| {
                 noise.without_harmonics(best_frequency(cells), &rest)
             });
-            self.anchor = self.noise.integrate(
+            self.anchor = self.noise.rough().integrate(
                 &self.series,
                 &rest,
                 Some(&self.anchor),
@@ -66,16 +70,12 @@ impl Study<'_> {
             self.add_scale(&rest, random)?;
             cells = self.scan(&periods, &self.anchor.kernel, &signal, random)?;
         }
-        self.trials = match pool {
-            Some(pool) => self.with_shapes(pool, &cells, random),
-            None => Trials::new(&cells, &Choice::certain(0), None, random),
-        };
         self.cells = cells;
-        Ok(())
+        self.set_trials(self.series.clone(), POOL_TOLERANCE.0, random)
     }
 
-    /// With transits, free harmonics leave the eclipses in the noise. What the fullest model leaves
-    /// is a better guess at it, and so at which transit shapes count.
+    /// Free harmonics fit some of the noise, and leave the eclipses in it. What the fullest model
+    /// leaves is a better guess at it, and so at which transit shapes count.
     pub fn follow_pilot(&mut self) -> Result<()> {
         let companions = self.entries.iter().filter_map(|entry| match &entry.hypothesis {
             Hypothesis::Companions(kinds) => {
@@ -84,17 +84,24 @@ impl Study<'_> {
             _ => None,
         });
         let pilot = companions.max_by_key(|&(entry, is_circular)| (is_circular, entry.cost()));
-        let has_red_noise = !self.noise.parameters.is_empty();
-        let (Some((pilot, _)), Some(pool), true) = (pilot, self.trials.pool.clone(), has_red_noise)
-        else {
-            return Ok(());
-        };
-        let moved =
-            weigh(self, pilot, &*self.compress(&self.trials, &self.anchor.kernel), Depth::Quick)?
-                .anchor;
-        if let Some(anchor) = moved {
-            self.anchor = anchor;
-            self.trials = self.with_shapes(pool, &self.cells, &mut self.stream("pilot"));
+        let is_needed = self.shapes.is_some() || !self.noise.parameters.is_empty();
+        let mut series = self.series.clone();
+        if let Some((pilot, _)) = pilot.filter(|_| is_needed) {
+            let data = self.compress(&self.trials, &self.anchor.kernel);
+            let found = weigh(self, pilot, &*data, Depth::Pilot)?;
+            drop(data);
+            if let Some(model) = &pilot.model {
+                let eclipses = curves::flux(&series, model, &found.best, Part::Eclipse);
+                series.flux = curves::less(&series.flux, &eclipses);
+            }
+            self.ln_best = self.ln_best.max(found.estimate.ln_z);
+            if found.noise.estimate.ln_z > self.anchor.estimate.ln_z - POOR_PILOT {
+                self.anchor = found.noise;
+            }
+        }
+        if self.shapes.is_some() {
+            let tolerance = POOL_TOLERANCE.1 / self.options.effort.sqrt();
+            self.set_trials(series, tolerance, &mut self.stream("shapes"))?;
         }
         Ok(())
     }
@@ -103,12 +110,11 @@ impl Study<'_> {
     fn add_scale(&mut self, rest: &Signal, random: &mut Stream) -> Result<()> {
         let (series, monitor) = (&self.series, self.monitor);
         let noise = self.noise.with_two_scales(series, &self.host.options)?;
-        let mut rough = noise.clone();
-        rough.tolerance = ROUGH_TOLERANCE;
+        let rough = noise.rough();
         let anchor = rough.integrate(series, rest, None, random, monitor)?;
         if anchor.estimate.ln_z > self.anchor.estimate.ln_z + SECOND_SCALE {
-            let peak = rough.integrate_twice(series, &series.flux, &anchor, random, monitor)?;
-            self.null = noise.integrate(series, &series.flux, Some(&peak), random, monitor)?;
+            self.null = rough.integrate_twice(series, &series.flux, &anchor, random, monitor)?;
+            self.ln_best = self.null.estimate.ln_z;
             (self.noise, self.anchor) = (noise, anchor);
         }
         Ok(())
@@ -135,43 +141,29 @@ impl Study<'_> {
         each.collect()
     }
 
-    /// Trials of these `cells`, with the pool thinned by how well each shape fits beside free
-    /// harmonics.
-    fn with_shapes(
-        &self,
-        mut pool: Arc<Pool>,
-        cells: &[Vec<Choice<Cell>>],
-        random: &mut Stream,
-    ) -> Trials {
-        let best: Vec<_> = cells
-            .iter()
-            .map(|cells| Choice::certain(Cell { frequency: best_frequency(cells), width: 0.0 }))
-            .collect();
-        let noise = Noise::new(&self.series, &self.anchor.kernel);
-        let judge = |pool: &Arc<Pool>, random: &mut Stream| -> Vec<f64> {
-            let shapes = pool.choices();
-            let all = Trials::new(&best, &shapes, Some(pool.clone()), random);
-            let folded = Folded::new(&noise, &all, self.knots(), false);
-            let misfits: Vec<f64> = (0..shapes.len())
-                .map(|shape| folded.misfit(shape) - folded.explained(shape))
-                .collect();
-            let fits = self.noise.scale.ln_likelihood(&misfits);
-            fits.iter().zip(&shapes).map(|(fit, shape)| fit + shape.ln_weight).collect()
+    /// Makes trials of the cells and of any transit shapes, which are drawn by how well each fits
+    /// the `series` beside free harmonics.
+    fn set_trials(&mut self, series: Series, tolerance: f64, random: &mut Stream) -> Result<()> {
+        let Some(shapes) = &mut self.shapes else {
+            self.trials = Trials::new(&self.cells, &Choice::certain(0), None, random);
+            return Ok(());
         };
-        let mut ln_posterior = judge(&pool, random);
-        for _ in 0..POOL_REFITS {
-            let Some(refitted) = pool.refitted(&ln_posterior, random) else { break };
-            pool = Arc::new(refitted);
-            ln_posterior = judge(&pool, random);
-        }
-        let mut shapes = pool.choices();
-        // Models whose phase curve is wrong prefer other shapes, so every shape keeps a chance.
-        let floor = 0.2 / shapes.len() as f64;
-        shapes
-            .iter_mut()
-            .zip(normalised(&ln_posterior))
-            .for_each(|(shape, share)| shape.promise = share + floor);
+        let best =
+            self.cells.iter().map(|cells| Cell { frequency: best_frequency(cells), width: 0.0 });
+        let best: Vec<_> = best.map(Choice::certain).collect();
+        let noise = Noise::new(&series, &self.anchor.kernel);
+        let judge = |pool: Pool| {
+            let each: Vec<_> = (0..pool.count()).flat_map(Choice::certain).collect();
+            let all = Trials::new(&best, &each, Some(Arc::new(pool)), &mut stream(0, "unused"));
+            let folded = Folded::new(&noise, &all, 0, false);
+            let misfits =
+                (0..each.len()).map(|shape| folded.misfit(shape) - folded.explained(shape));
+            let fits = self.noise.scale.ln_likelihood(&Vec::from_iter(misfits));
+            (!self.monitor.cancelled()).then_some(fits)
+        };
+        let (pool, shapes) = shapes.draw(&judge, tolerance, random)?;
         let shapes = thin(shapes, (TRIALS.1 as f64 * self.options.effort.sqrt()) as usize, random);
-        Trials::new(cells, &shapes, Some(pool), random)
+        self.trials = Trials::new(&self.cells, &shapes, Some(pool), random);
+        Ok(())
     }
 }

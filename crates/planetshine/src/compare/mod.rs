@@ -5,12 +5,13 @@
 //! probabilities (`odds`) and words (`verdict`).
 //!
 //! Whatever needs the points themselves is settled before sampling, as a set of `trials` (`choose`): periods
-//! from a scan (`periods`) and transit shapes from a fit (`transits`). The `integrand` picks a
+//! from a scan (`periods`) and transit `shapes` from a fit (`transits`). The `integrand` picks a
 //! trial with one of its `coordinates`, and so costs the same for any number of points.
 
 mod assemble;
 mod choose;
 mod coordinates;
+mod correction;
 mod curves;
 mod focus;
 mod integrand;
@@ -21,11 +22,14 @@ mod posterior;
 mod red_noise;
 mod result;
 mod rivals;
+mod shapes;
+mod strays;
 mod study;
 mod table;
 mod transits;
 mod trials;
 mod verdict;
+mod waves;
 mod weigh;
 
 use std::sync::Arc;
@@ -35,13 +39,16 @@ use rayon::prelude::*;
 pub use options::{CompareOptions, Odds};
 pub use result::{Classes, CompanionResult, Comparison, ModelResult, PeriodMode};
 
+use crate::likelihood::Compressed;
 use crate::model::{Effect, Physics};
 use crate::{LightCurve, Monitor, Result, Settings};
 use study::Study;
-use weigh::{Depth, Weighed};
+use weigh::{Depth, Weighed, weigh};
 
 /// In the default table, a model keeps its rough evidence if that cannot hide this much probability.
 const NEGLIGIBLE: f64 = 0.004;
+/// It also does if the error of its ln Z is below this.
+const SHARP_ENOUGH: f64 = 0.2;
 
 /// Compares the models that the settings name, or the default table.
 pub fn compare(
@@ -63,31 +70,46 @@ pub fn compare_with(
     let mut study = Study::new(curve, settings, plugins, monitor)?;
     study.follow_pilot()?;
     let shared = study.compress(&study.trials, &study.anchor.kernel);
-    let weigh =
-        |index: usize, depth: Depth| weigh::weigh(&study, &study.entries[index], &*shared, depth);
-    let first = match settings.model.physics {
-        Physics::Modern => Depth::Quick,
-        Physics::Placek2014 => Depth::Thorough(None),
-    };
+    let is_modern = settings.model.physics == Physics::Modern;
+    let first = if is_modern { Depth::Quick } else { Depth::Thorough(None) };
     let all = Vec::from_iter(0..study.entries.len());
-    let mut weighed = each_of(&study, "Weighing the models", &all, |index| weigh(index, first))?;
-
-    let shares = odds::shares(&settings.compare.odds, &study.entries, &weighed);
-    let matters = |index: usize| weighed[index].doubt(shares[index].ln_probability()) > NEGLIGIBLE;
-    let is_open = |&index: &usize| {
-        let is_wanted = matters(index) || !settings.compare.models.is_empty();
-        matches!(first, Depth::Quick) && !weighed[index].converged && is_wanted
-    };
-    let open: Vec<usize> = all.into_iter().filter(is_open).collect();
-    let sharpened = each_of(&study, "Sharpening the evidences", &open, |index| {
-        let quick = &weighed[index];
-        weigh(
-            index,
-            if matters(index) { Depth::Thorough(Some(quick)) } else { Depth::Further(quick) },
-        )
+    let mut weighed = each_of(&study, "Weighing the models", &all, |index| {
+        weigh(&study, &study.entries[index], &*shared, first)
     })?;
-    open.into_iter().zip(sharpened).for_each(|(index, found)| weighed[index] = found);
+    if is_modern {
+        sharpen(&study, &*shared, &mut weighed)?;
+    }
     Ok(assemble::assemble(&study, curve.time_system, weighed))
+}
+
+/// Weighs again the unconverged models that could matter, and those that the user named. One may
+/// then come out lower, and so bring others back into the running.
+fn sharpen(study: &Study, shared: &dyn Compressed, weighed: &mut [Weighed]) -> Result<()> {
+    let (mut done, mut named) = (vec![false; weighed.len()], !study.options.models.is_empty());
+    loop {
+        let shares = odds::shares(&study.options.odds, &study.entries, weighed);
+        let doubts =
+            weighed.iter().zip(&shares).map(|(own, share)| own.doubt(share.ln_probability()));
+        let matters: Vec<bool> = doubts.map(|doubt| doubt > NEGLIGIBLE).collect();
+        let is_open = |&index: &usize| {
+            let is_vague = matters[index] && weighed[index].estimate.error > SHARP_ENOUGH;
+            !weighed[index].converged && !done[index] && (is_vague || named)
+        };
+        let open: Vec<usize> = (0..weighed.len()).filter(is_open).collect();
+        if open.is_empty() {
+            return Ok(());
+        }
+        let sharpened = each_of(study, "Sharpening the evidences", &open, |index| {
+            let quick = &weighed[index];
+            let depth =
+                if matters[index] { Depth::Thorough(Some(quick)) } else { Depth::Further(quick) };
+            weigh(study, &study.entries[index], shared, depth)
+        })?;
+        for (index, found) in open.into_iter().zip(sharpened) {
+            (weighed[index], done[index]) = (found, matters[index]);
+        }
+        named = false;
+    }
 }
 
 /// Weighs the entries with these `indices` on all threads, and returns them in that order.

@@ -3,10 +3,11 @@
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 use planetshine_sampling::{
-    Axis, Estimate, Integrand, Mixture, Points, Prior, Quantiles, Stream, frugal_evidence,
-    ln_sum_exp, normalised, resample,
+    Axis, Estimate, Integrand, Mixture, Points, Prior, Stream, frugal_evidence, ln_sum_exp,
+    normalised, resample,
 };
-use planetshine_simd::{column, ln, normal_cdf};
+use planetshine_simd::{column, ln};
+use rand::seq::SliceRandom;
 
 use super::CompareOptions;
 use super::focus::Scale;
@@ -23,8 +24,7 @@ const TOLERANCE: f64 = 0.05;
 pub(super) const ROUGH_TOLERANCE: f64 = 0.3;
 /// The peak of a long series is first found on this many of its points.
 const EXCERPT: usize = 3000;
-/// The draws of the noise over which a ratio of likelihoods is averaged.
-const DRAWS: usize = 8;
+
 /// The patterns on fully convective and on chemically peculiar stars last for decades.
 const OLDEST_SPOTS_DAYS: f64 = 1e4;
 /// The spots' overtones over their own amplitude: the middles of even steps in ln from 0.3% to 30%.
@@ -99,6 +99,11 @@ impl NoiseModel {
         })
     }
 
+    /// This noise, integrated only until its peak is found.
+    pub fn rough(&self) -> Self {
+        Self { tolerance: ROUGH_TOLERANCE, ..self.clone() }
+    }
+
     /// This red noise with the faster oscillator.
     pub fn with_two_scales(&self, series: &Series, options: &ModelOptions) -> Result<Self> {
         let mut parameters = oscillator(series, options)?;
@@ -169,11 +174,13 @@ impl NoiseModel {
         Ok(if at_least(&led) > at_least(&fresh) { led } else { fresh })
     }
 
+    /// Each is a share of its prior, less a half. The ridges between amplitudes and periods are
+    /// straight in those.
     fn axes(&self) -> Vec<Axis> {
         self.parameters
             .iter()
             .filter(|parameter| !parameter.prior.is_fixed())
-            .map(|_| Axis::Normal)
+            .map(|_| Axis::Periodic)
             .collect()
     }
 
@@ -190,7 +197,7 @@ impl NoiseModel {
             let part = series.excerpt(signal, EXCERPT);
             let scale =
                 self.scale.for_other(part.freedom(), part.misfit(&WHITE, &part.flux).chi_square);
-            let start = Self { scale, tolerance: ROUGH_TOLERANCE, ..self.clone() }
+            let start = Self { scale, ..self.rough() }
                 .integrate(&part, &part.flux, None, random, monitor)?;
             return self.integrate(series, signal, Some(&start), random, monitor);
         }
@@ -239,9 +246,10 @@ impl NoiseModel {
         let (mut axes, count) = (points.columns.iter(), points.count().max(1));
         let mut jacobian = vec![1.0; count];
         let columns = self.parameters.iter().map(|parameter| {
-            let Some(z) = (!parameter.prior.is_fixed()).then(|| axes.next()).flatten() else {
+            let Some(x) = (!parameter.prior.is_fixed()).then(|| axes.next()).flatten() else {
                 return vec![parameter.prior.quantile(0.5); count];
             };
+            let shares = column!(x => (x + 0.5).clamp(1e-12, 1.0 - 1e-12));
             match self.rotation.filter(|_| parameter.base == "period_days").zip(Scale::new(
                 0,
                 1,
@@ -249,14 +257,11 @@ impl NoiseModel {
             )) {
                 Some(((mean, variance), scale)) => {
                     let period;
-                    (period, jacobian) = scale.draw(
-                        &column!(z => normal_cdf(z)),
-                        &vec![mean; count],
-                        &vec![variance; count],
-                    );
+                    (period, jacobian) =
+                        scale.draw(&shares, &vec![mean; count], &vec![variance; count]);
                     period
                 }
-                None => Quantiles::new(parameter.prior).at(z),
+                None => shares.iter().map(|&share| parameter.prior.quantile(share)).collect(),
             }
         });
         (Values { columns: columns.collect() }, jacobian)
@@ -277,20 +282,26 @@ impl NoiseModel {
         ln_sum_exp(&each) - (each.len() as f64).ln()
     }
 
-    /// ln L integrated over the noise for a `signal` that is like the one that has this `posterior`.
-    /// Its exponential is unbiased, and calls err independently.
+    /// ln L integrated over the noise, for `signals` that are like the one that has this `posterior`,
+    /// from so many draws for `each`. The exponentials are unbiased, and err independently.
     pub fn integrate_nearby(
         &self,
         series: &Series,
         posterior: &NoisePosterior,
-        signal: &Signal,
+        signals: &[&Signal],
+        each: usize,
         random: &mut Stream,
-    ) -> f64 {
-        let ratios = resample(&posterior.weights, DRAWS, random).into_iter().map(|sample| {
-            self.ln_likelihood(series, &kernel(&posterior.samples, sample), signal)
-                - posterior.ln_likelihoods[sample]
+    ) -> Vec<f64> {
+        let mut drawn = resample(&posterior.weights, each * signals.len(), random);
+        drawn.shuffle(random);
+        let means = signals.iter().zip(drawn.chunks(each)).map(|(signal, drawn)| {
+            let ratios = drawn.iter().map(|&sample| {
+                self.ln_likelihood(series, &kernel(&posterior.samples, sample), signal)
+                    - posterior.ln_likelihoods[sample]
+            });
+            ln_sum_exp(&Vec::from_iter(ratios)) - (drawn.len() as f64).ln()
         });
-        posterior.estimate.ln_z + ln_sum_exp(&Vec::from_iter(ratios)) - (DRAWS as f64).ln()
+        means.map(|mean| posterior.estimate.ln_z + mean).collect()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::output::Tables;
 pub struct Comparison {
     /// The outcome in plain words, one sentence to an item.
     pub verdict: Vec<String>,
-    /// Whether every model that could matter converged. If not, there is no verdict.
+    /// Whether every model that could sway the verdict converged. If not, there is none.
     pub converged: bool,
     /// The probability of a companion below 13 Jupiter masses, against everything else.
     pub planet_probability: f64,

@@ -1,5 +1,6 @@
 //! What all models of one comparison share: the points, the trials and the first guess at the noise.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use planetshine_sampling::{Effort, EvidenceError, Prior, Stream, stream};
@@ -7,13 +8,18 @@ use planetshine_sampling::{Effort, EvidenceError, Prior, Stream, stream};
 use super::coordinates::{any_epoch, is_any_epoch};
 
 use super::red_noise::{NoiseModel, NoisePosterior};
+use super::shapes::Shapes;
+use super::strays::clip_strays;
 use super::table::{self, Hypothesis};
 use super::transits::Found;
 use super::trials::{Cell, Choice, Trials};
+use super::waves::remove_waves;
 use super::{CompareOptions, rivals};
 use crate::likelihood::celerite::Kernel;
 use crate::likelihood::{Compressed, Folded, Noise, Series, WhiteData};
 use crate::model::{Companion, Effect, Host, Kind, Model, Physics};
+use crate::prepare::Clip;
+use crate::search::noise::{Sinusoid, Window};
 use crate::{Error, LightCurve, Monitor, Result, Settings};
 
 /// Outside transits, bins span this share of the period, and at most the second number of days.
@@ -64,8 +70,14 @@ pub(super) struct Study<'a> {
     /// The noise with no signal, and with the transits and free harmonics taken out.
     pub null: NoisePosterior,
     pub anchor: NoisePosterior,
+    /// ln Z of the best model that is known before the table is weighed.
+    pub ln_best: f64,
+    /// The tallest wave at another period that was taken out of the data.
+    pub other_wave: Option<Sinusoid>,
     /// Each companion's trial periods, and what they make with the transit shapes.
     pub cells: Vec<Vec<Choice<Cell>>>,
+    /// Where the shapes of the transits come from, if there are any.
+    pub shapes: Option<Shapes>,
     pub trials: Trials,
     pub effort: Effort,
     pub notices: Vec<String>,
@@ -94,11 +106,17 @@ impl<'a> Study<'a> {
             .map(|period| outside_star(&host, period))
             .collect::<Result<Vec<_>>>()?;
 
-        let found = if modern {
-            Found::search(curve, settings, monitor)?
-        } else {
-            Found::nothing(periods.len())
-        };
+        let (mut cleaned, mut other_wave) = (Cow::Borrowed(curve), None);
+        let mut found = Found::nothing(periods.len());
+        if modern {
+            // Waves can hide transits, and transits bend the fit of waves.
+            (cleaned, other_wave) = steadied(curve, settings, &periods, &[]);
+            found = Found::search(&cleaned, settings, monitor)?;
+        }
+        if found.transits.iter().any(Option::is_some) {
+            (cleaned, other_wave) = steadied(curve, settings, &periods, &found.masks(curve));
+        }
+        let curve = &*cleaned;
         let series = if modern {
             let fine = Series::binned(curve, &host, bin_rule(&periods, &found, BINS))?;
             match fine.points() > LONG_SERIES {
@@ -141,12 +159,13 @@ impl<'a> Study<'a> {
 
         monitor.stage("Measuring the noise", 0);
         let random = &mut stream(settings.seed, "study");
-        let null = noise.integrate(&series, &series.flux, None, random, monitor)?;
+        let null = noise.rough().integrate(&series, &series.flux, None, random, monitor)?;
         // Red noise, transits and the uncertain star leave errors that a finer sampling cannot cut.
         let effort = if modern {
             Effort {
                 tolerance: 0.04 / options.effort.sqrt(),
-                attempts: 3,
+                attempts: if options.effort > 1.0 { 3 } else { 2 },
+                rounds: 20,
                 ..Effort::times(0.3 * options.effort)
             }
         } else {
@@ -170,9 +189,12 @@ impl<'a> Study<'a> {
             entries,
             companions,
             noise,
+            ln_best: null.estimate.ln_z,
+            other_wave,
             null,
             anchor,
             cells: Vec::new(),
+            shapes: None,
             trials,
             effort,
             notices,
@@ -180,6 +202,11 @@ impl<'a> Study<'a> {
         };
         study.choose_trials(&found, random)?;
         Ok(study)
+    }
+
+    /// The error of an evidence of the noise, as far as it does not cancel against the anchor's.
+    pub fn error_beside_anchor(&self, posterior: &NoisePosterior) -> f64 {
+        posterior.estimate.error.hypot(self.anchor.estimate.error)
     }
 
     /// The stream for one task.
@@ -234,6 +261,26 @@ pub(super) fn sampling_failure(what: &str, failure: EvidenceError) -> Error {
         EvidenceError::Stopped => Error::Cancelled,
         other => Error::Setting(format!("{what} is impossible under these priors: {other}")),
     }
+}
+
+/// The curve without what neither a companion at these `periods` nor red noise can explain, and the
+/// tallest wave among that. The `masks` are left as they are.
+fn steadied<'a>(
+    curve: &'a LightCurve,
+    settings: &Settings,
+    periods: &[Prior],
+    masks: &[Window],
+) -> (Cow<'a, LightCurve>, Option<Sinusoid>) {
+    let mut cleaned = Cow::Borrowed(curve);
+    if !settings.compare.red_noise {
+        return (cleaned, None);
+    }
+    let mut tallest = remove_waves(&mut cleaned, periods, masks);
+    // Flares bend the fit of waves too, but stand out only once the waves are gone.
+    if settings.input.clip == Clip::Careful && clip_strays(&mut cleaned, periods, masks) {
+        tallest = tallest.or(remove_waves(&mut cleaned, periods, masks));
+    }
+    (cleaned, tallest)
 }
 
 /// The prior on a period, less the orbits that lie inside the star.

@@ -9,7 +9,7 @@ use planetshine_sampling::{Stream, normalised, resample};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::transits::Pool;
+use super::shapes::Pool;
 use crate::likelihood::{Folding, Series, Signal};
 
 /// The number of trials where several lists must be paired.

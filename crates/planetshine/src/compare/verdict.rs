@@ -1,7 +1,10 @@
 //! A comparison in plain words.
 
+use std::collections::BTreeMap;
+
 use super::Comparison;
 use crate::model::{Host, Physics};
+use crate::search::noise::Sinusoid;
 
 /// From this probability a thing is called there, and from its complement absent.
 const SURE: f64 = 0.95;
@@ -16,7 +19,14 @@ fn percent(probability: f64) -> String {
     }
 }
 
-pub(super) fn sentences(comparison: &Comparison, host: &Host) -> Vec<String> {
+/// `tested` holds each effect's probability given a companion, and `other_wave` the tallest wave
+/// that was taken out of the data.
+pub(super) fn sentences(
+    comparison: &Comparison,
+    host: &Host,
+    tested: &BTreeMap<&str, f64>,
+    other_wave: Option<Sinusoid>,
+) -> Vec<String> {
     if !comparison.converged {
         let failed: Vec<&str> = comparison
             .models
@@ -32,10 +42,17 @@ pub(super) fn sentences(comparison: &Comparison, host: &Host) -> Vec<String> {
     let mut all = vec![headline(comparison)];
     if comparison.companion_probability > 0.5 {
         all.extend(companion(comparison));
-        all.extend(effects(comparison, host));
+        all.extend(effects(comparison, host, tested));
     } else if comparison.classes.noise > 1.0 - SURE {
         all.push(limits(comparison));
     }
+    all.extend(other_wave.map(|wave| {
+        format!(
+            "The star also varies by {:.0} ppm every {:.4} d, as spots or pulsation make it; waves at such other periods were taken out.",
+            1e6 * wave.amplitude,
+            1.0 / wave.per_day
+        )
+    }));
     if host.options.physics == Physics::Placek2014 {
         all.push("The paper's only rival is white noise, so spots or pulsation would pass for a planet here.".to_owned());
     }
@@ -133,7 +150,7 @@ fn companion(comparison: &Comparison) -> Vec<String> {
 }
 
 /// Which effects are there, which are not, and which the data cannot decide.
-fn effects(comparison: &Comparison, host: &Host) -> Vec<String> {
+fn effects(comparison: &Comparison, host: &Host, tested: &BTreeMap<&str, f64>) -> Vec<String> {
     let names = [
         ("planet_light", "the companion's own light"),
         ("R", "reflection"),
@@ -143,8 +160,7 @@ fn effects(comparison: &Comparison, host: &Host) -> Vec<String> {
         ("H", "an offset hot spot"),
         ("eccentric", "an eccentric orbit"),
     ];
-    let given_companion =
-        |key: &str| (comparison.effects[key] / comparison.companion_probability).min(1.0);
+    let given_companion = |key: &str| tested[key];
     // In one band, they differ only by their priors and by fine points of their phase laws.
     let needed = if host.bands.len() > 1 { SURE } else { 0.999 };
     let blended = given_companion("planet_light") >= SURE

@@ -5,15 +5,13 @@
 //! much from draw to draw, the anchor was a poor one for this model: it moves, and the sampler runs
 //! again.
 
-use planetshine_sampling::{
-    Axis, Effort, Estimate, Evidence, Integrand, Points, Stream, Summary, evidence, ln_sum_exp,
-    resample,
-};
+use planetshine_sampling::{Axis, Effort, Estimate, Integrand, Points, Stream, evidence, resample};
 use planetshine_simd::column;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::coordinates::{Coordinates, Placed};
+use super::correction::{Care, Ratio, correct};
 use super::integrand::{ModelIntegrand, Scored};
 use super::periods::best_frequency;
 use super::posterior::{Posterior, planet_flags};
@@ -22,19 +20,20 @@ use super::study::{Entry, Study, sampling_failure};
 use super::table::Hypothesis;
 use super::trials::{Choice, Trials};
 use crate::Result;
-use crate::likelihood::celerite::Kernel;
-use crate::likelihood::{Compressed, Signal, WHITE};
+
+use crate::likelihood::{Compressed, WHITE};
 use crate::model::{Model, Values};
 
 /// The posterior samples that are kept, at the default effort.
 const SAMPLES: f64 = 2000.0;
 /// The draws from the prior that measure how much of it is possible, and how much is planets.
 const PRIOR_DRAWS: usize = 4096;
-/// The fewest and most draws for which the noise is integrated over, and their budget in points.
-const NOISE_DRAWS: (usize, usize, usize) = (32, 128, 400_000);
-/// The anchor moves if the noise correction scatters by more than this, at most this many times.
-const MOVE_ANCHOR: (f64, usize) = (0.5, 2);
-
+/// The anchor moves at most this many times.
+const MOST_MOVES: usize = 2;
+/// It stays after a run of so many likelihoods, at the default effort.
+const DEAR_RUN: f64 = 4e5;
+/// The draws of the anchor's noise that may serve `null` too.
+const NULL_DRAWS: usize = 256;
 /// The standard error of ln Z for spots.
 const SPOT_TOLERANCE: f64 = 0.1;
 /// Two estimates differ by more only where the rough likelihood has a false peak.
@@ -51,8 +50,10 @@ pub(super) struct Weighed {
     pub posterior: Posterior,
     /// The share of the prior in which a companion is a planet.
     pub prior_planet_share: f64,
-    /// The sample of least χ², and the noise that goes with it.
-    pub best: (Values, Kernel),
+    /// The sample of least χ².
+    pub best: Values,
+    /// The posterior of the noise.
+    pub noise: NoisePosterior,
     /// Where the anchor moved to, if it did.
     pub anchor: Option<NoisePosterior>,
 }
@@ -60,15 +61,21 @@ pub(super) struct Weighed {
 impl Weighed {
     /// The most probability that the model might gain, if it now has this `ln_probability`.
     pub fn doubt(&self, ln_probability: f64) -> f64 {
-        // Three standard errors, but a large error is the gap between two estimates.
-        let headroom = self.estimate.error.min(MOST_HEADROOM) + 2.0 * self.estimate.error.min(1.0);
-        ln_probability.exp() * headroom.exp_m1()
+        ln_probability.exp() * self.headroom().exp_m1()
+    }
+
+    /// The most that its ln Z might be too low: three standard errors, but a large error is the gap
+    /// between two estimates.
+    pub fn headroom(&self) -> f64 {
+        self.estimate.error.min(MOST_HEADROOM) + 2.0 * self.estimate.error.min(1.0)
     }
 }
 
 /// How far a model is followed.
 #[derive(Clone, Copy)]
 pub(super) enum Depth<'a> {
+    /// As [`Self::Quick`], to find the noise that the model leaves.
+    Pilot,
     /// Far enough to tell whether it matters, which for most models is to the end.
     Quick,
     /// Until it converges, from where a quick run left off if there was one.
@@ -109,14 +116,13 @@ pub(super) fn weigh(
         Depth::Thorough(Some(quick)) | Depth::Further(quick) => (quick.anchor.clone(), quick.calls),
         _ => (None, 0),
     };
-    let is_quick = matches!(depth, Depth::Quick);
+    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick);
     let effort = match depth {
-        Depth::Quick => study.effort.quick(),
+        Depth::Pilot | Depth::Quick => study.effort.quick(),
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
     };
-    let most_draws =
-        if is_quick && study.options.models.is_empty() { NOISE_DRAWS.0 } else { NOISE_DRAWS.1 };
+
     for moves in 0.. {
         let anchor = moved.as_ref().unwrap_or(anchor);
         let own = (moved.is_some() || own_trials.is_some())
@@ -131,9 +137,17 @@ pub(super) fn weigh(
         let run = evidence(&mut integrand, effort, random)
             .map_err(|failure| sampling_failure(&entry.name, failure))?;
         calls += run.calls;
-        let noise = integrate_noise(study, &integrand, &run, anchor, most_draws, random)?;
-        let is_settled = noise.scatter <= MOVE_ANCHOR.0;
-        if !is_settled && moves < if is_quick { 1 } else { MOVE_ANCHOR.1 } {
+        let ln_z = run.estimate.ln_z - ln_possible + entry.ln_search;
+        let care = match depth {
+            Depth::Pilot => Care::Own,
+            Depth::Quick if study.options.models.is_empty() => Care::Unless(study.ln_best - ln_z),
+            _ => Care::Full,
+        };
+        let noise = correct(study, &integrand, &run, anchor, care, random)?;
+        let is_settled = noise.ratio.is_settled();
+        let may_move = moves < if is_quick { 1 } else { MOST_MOVES }
+            && (run.calls as f64) < DEAR_RUN * study.options.effort;
+        if !is_settled && !noise.hopeless && may_move {
             moved = Some(noise.posterior);
             continue;
         }
@@ -148,16 +162,13 @@ pub(super) fn weigh(
         let error = run
             .estimate
             .error
-            .hypot(noise.correction.error)
+            .hypot(noise.ratio.estimate.error)
             .hypot(trials.sampling_error(&drawn_trials));
         let mut posterior = Posterior::of_model(model, &values);
         add_noise(&mut posterior, &study.noise, &noise.posterior, &misfit, random);
         posterior.rss = study.noise.parameters.is_empty().then_some(misfit);
         return Ok(Weighed {
-            estimate: Estimate {
-                ln_z: run.estimate.ln_z + noise.correction.ln_z - ln_possible + entry.ln_search,
-                error,
-            },
+            estimate: Estimate { ln_z: ln_z + noise.ratio.estimate.ln_z, error },
             converged: run.converged && (is_settled || !is_quick),
             rss: noise.rss,
             max_ln_likelihood: noise.max_ln_likelihood,
@@ -165,7 +176,8 @@ pub(super) fn weigh(
             calls,
             posterior,
             prior_planet_share,
-            best: (noise.best, noise.posterior.kernel),
+            best: noise.best,
+            noise: noise.posterior,
             anchor: moved,
         });
     }
@@ -178,7 +190,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
     // Spots are costly, and seldom matter beside a transit.
     let is_rough = matches!((depth, &entry.hypothesis), (Depth::Quick, Hypothesis::Spots))
         && study.trials.pool.is_some();
-    let (model, noise) = match entry.hypothesis {
+    let (model, estimate, noise) = match entry.hypothesis {
         Hypothesis::Spots => {
             let cells: Vec<_> = study
                 .trials
@@ -198,7 +210,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
                 1.0 / best_frequency(&cells),
             )?;
             let (flux, monitor) = (&series.flux, study.monitor);
-            model.tolerance = ROUGH_TOLERANCE;
+            model = model.rough();
             let noise = if is_rough {
                 model.integrate(series, flux, None, random, monitor)?
             } else {
@@ -206,14 +218,18 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
                 (model.overtones, model.tolerance) = (true, SPOT_TOLERANCE);
                 model.integrate(series, flux, Some(&plain), random, monitor)?
             };
-            (model, noise)
+            let error = study.error_beside_anchor(&noise);
+            (model, Estimate { error, ..noise.estimate }, noise)
         }
-        _ => (study.noise.clone(), study.null.clone()),
+        _ => {
+            let (estimate, noise) = integrate_null(study, random)?;
+            (study.noise.clone(), estimate, noise)
+        }
     };
     let mut posterior = Posterior::default();
     add_noise(&mut posterior, &model, &noise, &vec![noise.misfit; SAMPLES as usize], random);
     Ok(Weighed {
-        estimate: Estimate { ln_z: noise.estimate.ln_z + entry.ln_search, ..noise.estimate },
+        estimate: Estimate { ln_z: estimate.ln_z + entry.ln_search, ..estimate },
         converged: !is_rough && noise.estimate.error < 2.0 * ROUGH_TOLERANCE,
         rss: series.misfit(&WHITE, &series.flux).chi_square,
         max_ln_likelihood: noise.max_ln_likelihood,
@@ -221,9 +237,25 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
         calls: 0,
         posterior,
         prior_planet_share: 0.0,
-        best: (Values::default(), noise.kernel),
+        best: Values::default(),
+        noise,
         anchor: None,
     })
+}
+
+/// The evidence of no signal: by the anchor's samples if they serve, so that its error cancels.
+fn integrate_null(study: &Study, random: &mut Stream) -> Result<(Estimate, NoisePosterior)> {
+    let Study { noise, series, null, anchor, .. } = study;
+    if noise.parameters.is_empty() {
+        return Ok((null.estimate, null.clone()));
+    }
+    let signals = [&series.flux; NULL_DRAWS / 2];
+    let shared = Ratio::of(&noise.integrate_nearby(series, anchor, &signals, 2, random));
+    if shared.is_settled() {
+        return Ok((shared.estimate, null.clone()));
+    }
+    let own = noise.integrate(series, &series.flux, Some(null), random, study.monitor)?;
+    Ok((Estimate { error: study.error_beside_anchor(&own), ..own.estimate }, own))
 }
 
 fn noise_parameters(noise: &NoiseModel) -> usize {
@@ -248,86 +280,6 @@ fn add_noise(
     for (parameter, column) in model.parameters.iter().chain([&model.level]).zip(values.columns) {
         posterior.add_parameter(parameter, column);
     }
-}
-
-/// What integrating over the red noise does to a run at the anchor.
-struct Integrated {
-    /// What to add to ln Z, and how much that scatters between posterior draws.
-    correction: Estimate,
-    scatter: f64,
-    posterior: NoisePosterior,
-    best: Values,
-    rss: f64,
-    max_ln_likelihood: f64,
-}
-
-fn integrate_noise(
-    study: &Study,
-    integrand: &ModelIntegrand,
-    run: &Evidence,
-    anchor: &NoisePosterior,
-    most_draws: usize,
-    random: &mut Stream,
-) -> Result<Integrated> {
-    let (series, noise) = (&study.series, &study.noise);
-    let point = Points { columns: integrand.best.1.iter().map(|&x| vec![x]).collect() };
-    let best = integrand.score(&point, false).values;
-    if noise.parameters.is_empty() {
-        let (ln_z, rss) = (-0.5 * series.misfit(&WHITE, &series.flux).ln_det, integrand.best.0);
-        let max_ln_likelihood = noise.scale.at_best(rss);
-        return Ok(Integrated {
-            correction: Estimate { ln_z, error: 0.0 },
-            scatter: 0.0,
-            posterior: anchor.clone(),
-            best,
-            rss,
-            max_ln_likelihood,
-        });
-    }
-    let count = (NOISE_DRAWS.2 / series.points()).clamp(NOISE_DRAWS.0, most_draws);
-    let count = (count as f64 * study.options.effort.clamp(0.5, 8.0)) as usize;
-    let mut points = run.samples.select(&resample(&run.weights, count, random));
-    points.append(&point);
-    let mut residuals = integrand.score(&points, true).residuals;
-    let least = residuals.pop().unwrap_or_default();
-    let typical = mean(&residuals);
-    let posterior = noise.integrate(series, &typical, Some(anchor), random, study.monitor)?;
-    let at_anchor: Vec<f64> = residuals
-        .iter()
-        .map(|residual| series.misfit(&anchor.kernel, residual).chi_square)
-        .collect();
-    let integrated: Vec<f64> = residuals
-        .iter()
-        .map(|residual| noise.integrate_nearby(series, &posterior, residual, random))
-        .collect();
-    let ratios = column!(integrated, at_anchor = noise.scale.ln_likelihood(&at_anchor) => integrated - at_anchor);
-    let scatter = Summary::of(&ratios).map_or(f64::INFINITY, |summary| summary.sd);
-    let fit = series.misfit(&posterior.kernel, &least);
-    Ok(Integrated {
-        correction: Estimate {
-            ln_z: ln_sum_exp(&ratios) - (ratios.len() as f64).ln(),
-            error: ((scatter * scatter).exp_m1() / ratios.len() as f64)
-                .sqrt()
-                .min(2.0 * scatter)
-                .hypot(posterior.estimate.error),
-        },
-        scatter,
-        best,
-        rss: series.misfit(&WHITE, &least).chi_square,
-        max_ln_likelihood: noise.scale.at_best(fit.chi_square) - 0.5 * fit.ln_det,
-        posterior,
-    })
-}
-
-fn mean(signals: &[Signal]) -> Signal {
-    let share = 1.0 / signals.len() as f64;
-    let piece = |index: usize| {
-        signals.iter().fold(
-            vec![0.0; signals[0][index].len()],
-            |total, signal| column!(total, value = signal[index] => value.mul_add(share, total)),
-        )
-    };
-    (0..signals[0].len()).map(piece).collect()
 }
 
 /// What multiplies the parameters' own priors, as a likelihood.

@@ -45,8 +45,8 @@ enum Map {
 
 /// The logarithm of the prior density at a point, and a barrier that falls to zero at the walls.
 #[derive(Clone, Copy)]
-pub(super) struct Weight {
-    /// It lacks a constant, and the model's constraints.
+pub(crate) struct Weight {
+    /// It lacks the model's constraints.
     pub ln_prior: f64,
     /// Times this, a peak lies clear of the walls and has a width.
     pub barrier: f64,
@@ -66,13 +66,15 @@ pub(super) fn ceiling(model: &Model, parameter: &Parameter, index: usize, values
 }
 
 /// The map between the free parameters and a point.
-pub(super) struct Coordinates {
+pub(crate) struct Coordinates {
     /// Each coordinate's parameter, and how they are related.
     axes: Vec<(usize, Map)>,
     /// For each companion, where its period, k, impact parameter, e and ω are among the parameters.
     places: Vec<[Option<usize>; 5]>,
     /// The pairs, with their two coordinates.
     pairs: Vec<(Pair, [usize; 2])>,
+    /// The part of the prior density that is the same at every point.
+    ln_constant: f64,
 }
 
 impl Coordinates {
@@ -120,7 +122,18 @@ impl Coordinates {
             })
             .collect();
         pairs.iter().flat_map(|(_, both)| *both).for_each(|axis| axes[axis].1 = Map::Paired);
-        Self { axes, places, pairs }
+        let constants = axes.iter().map(|&(index, map)| match (map, parameters[index].prior) {
+            (Map::Share, Prior::Normal { mean, sd, lo, hi }) => {
+                let inside = mean.clamp(lo, hi);
+                parameters[index].prior.ln_density(inside)
+                    + sd.ln()
+                    + 0.5 * ((inside - mean) / sd).powi(2)
+            }
+            (Map::LimbX, _) => std::f64::consts::LN_2,
+            (Map::PlaneY, _) => 1f64.to_degrees().ln(),
+            _ => 0.0,
+        });
+        Self { ln_constant: constants.sum(), axes, places, pairs }
     }
 
     /// The index of each coordinate's parameter.
@@ -141,7 +154,7 @@ impl Coordinates {
                 parameters.iter().map(|parameter| parameter.prior.bounds().0),
             ));
         }
-        let mut weight = Weight { ln_prior: 0.0, barrier: 1.0 };
+        let mut weight = Weight { ln_prior: self.ln_constant, barrier: 1.0 };
         for (axis, &(index, _)) in self.axes.iter().enumerate() {
             values.columns[index][0] =
                 self.decode_axis(parameters, point, axis, values, &mut weight)?;

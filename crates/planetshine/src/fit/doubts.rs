@@ -1,5 +1,6 @@
 //! Checks on a fitted dip: that it is no wave and no outlier, and that it vouches for its period.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 use nalgebra::DMatrix;
@@ -9,6 +10,7 @@ use super::data::Feature;
 use super::dips::Dips;
 use super::locate::Transit;
 use super::posterior::{Posterior, Problem};
+use super::scan::{Occurrence, are_uneven};
 use super::signal::Part;
 use crate::likelihood::celerite::{Factor, Points};
 use crate::model::Values;
@@ -16,6 +18,8 @@ use crate::model::Values;
 /// Another dip is like the transit if it has this share of its depth, and this S/N on its own.
 const STRAY_DEPTH: f64 = 0.7;
 const STRAY_SNR: f64 = 6.0;
+/// It is the same planet's, to all appearances, if its depth is within this share and 2σ.
+const TWIN_DEPTH: f64 = 0.15;
 /// A wave is three harmonics, each of which may drift, since its period may not be quite the dip's.
 const WAVE_TERMS: usize = 12;
 /// The wave counts if it lowers χ² by this much, which noise does once in 400 times.
@@ -27,15 +31,22 @@ const LEVEL: usize = 2;
 const OUTLIER: usize = 3;
 const COLUMNS: usize = 4 + WAVE_TERMS;
 
-/// The S/N of a companion's transit without its most telling bin, and beside a wave at its period if
-/// the data have one. A phase curve whose transits were cut out has a minimum that passes for a dip
-/// until then. Fewer than three events cannot be judged so.
-pub(super) fn standing_snr(
+/// How a companion's fitted transit stands up under the star's own noise.
+pub(super) struct Standing {
+    /// The S/N without the most telling bin, and beside a wave at the period if the data have one. A
+    /// phase curve whose transits were cut out has a minimum that passes for a dip until then.
+    pub snr: f64,
+    /// Whether a few of the events carry it.
+    pub uneven: bool,
+}
+
+/// Fewer than three events cannot be judged.
+pub(super) fn standing(
     posterior: &Posterior,
     peak: &Peak,
     companion: usize,
     transit: &Transit,
-) -> Option<f64> {
+) -> Option<Standing> {
     let size =
         posterior.model.index(companion, "radius_ratio").filter(|_| transit.observed >= 3)?;
     let values = posterior.values(&peak.point);
@@ -72,8 +83,20 @@ pub(super) fn standing_snr(
     }
     segments[loudest.1][(loudest.2, OUTLIER)] = 1.0;
     let mut products = DMatrix::zeros(COLUMNS, COLUMNS);
+    let mut cycles: BTreeMap<i64, (f64, f64)> = BTreeMap::new();
     for (index, design) in segments.iter().enumerate() {
-        let mut own = weighted_products(posterior, &values, index, design);
+        let solved = solve(posterior, &values, index, design);
+        let mut own = design.tr_mul(&solved);
+        let level = |column: usize| own[(LEVEL, column)] / own[(LEVEL, LEVEL)];
+        for (row, time) in posterior.bins[index].time.iter().enumerate() {
+            let along = |column| {
+                design[(row, SHAPE)]
+                    * (solved[(row, column)] - level(column) * solved[(row, LEVEL)])
+            };
+            let cycle = ((time - transit.epoch) / transit.period_days).round() as i64;
+            let (pull, weight) = cycles.entry(cycle).or_default();
+            (*pull, *weight) = (*pull + along(FLUX), *weight + along(SHAPE));
+        }
         fit_out(&mut own, LEVEL..LEVEL + 1);
         products += own;
     }
@@ -85,11 +108,20 @@ pub(super) fn standing_snr(
     let (alone, chi2) = judge(&products);
     fit_out(&mut products, OUTLIER + 1..COLUMNS);
     let (beside_wave, wave_chi2) = judge(&products);
-    Some(if chi2 - wave_chi2 > WAVE_GAIN { beside_wave } else { alone })
+    let seen = cycles.into_iter().filter(|(_, (_, weight))| *weight > 0.0);
+    let events = seen.map(|(cycle, (pull, weight))| Occurrence {
+        time: transit.epoch + cycle as f64 * transit.period_days,
+        depth: pull / weight,
+        weight,
+    });
+    Some(Standing {
+        snr: if chi2 - wave_chi2 > WAVE_GAIN { beside_wave } else { alone },
+        uneven: are_uneven(&Vec::from_iter(events)),
+    })
 }
 
-/// Aᵀ K⁻¹ A for a segment's `design` A and its noise K.
-fn weighted_products(
+/// K⁻¹ A for a segment's `design` A and its noise K.
+fn solve(
     posterior: &Posterior,
     values: &Values,
     segment: usize,
@@ -107,7 +139,7 @@ fn weighted_products(
             None => column.iter_mut().zip(&variance).for_each(|(x, variance)| *x /= variance),
         }
     }
-    design.tr_mul(&solved)
+    solved
 }
 
 /// Leaves the `products` of what remains once some columns are fitted, if they add anything new.
@@ -122,26 +154,57 @@ fn fit_out(products: &mut DMatrix<f64>, columns: std::ops::Range<usize>) {
 }
 
 /// Why so few transits do not vouch for their period, if they do not. With two or three, some period
-/// nearby will join any dips of a planet on a shorter orbit.
-pub(super) fn untested(problem: Problem, transit: &Transit, masks: &[Feature]) -> Option<String> {
+/// nearby will join any dips of a planet on a shorter orbit. That is an error if the dips that it
+/// leaves out are just like its own, and otherwise a warning.
+pub(super) fn untested(
+    problem: Problem,
+    transit: &Transit,
+    masks: &[Feature],
+) -> Result<Option<String>, String> {
     if transit.observed > 3 {
-        return None;
+        return Ok(None);
     }
     let box_days = transit.duration_days - transit.ingress_days;
-    let dips = Dips::new(problem.data, masks, box_days, problem.curve.time_range());
-    let is_like = |(&pull, &weight): (&f32, &f32)| {
-        let (pull, weight) = (f64::from(pull), f64::from(weight));
-        pull > (STRAY_DEPTH * transit.depth * weight).max(STRAY_SNR * weight.sqrt())
+    let peaks = |masks: &[Feature]| {
+        let dips = Dips::new(problem.data, masks, box_days, problem.curve.time_range());
+        let cells =
+            dips.pull.iter().zip(&dips.weight).enumerate().map(|(cell, (&pull, &weight))| {
+                Occurrence {
+                    time: dips.origin + (cell as f64 + 0.5) * dips.step_days,
+                    depth: f64::from(pull / weight),
+                    weight: f64::from(weight),
+                }
+            });
+        let is_like = |dip: &Occurrence| {
+            dip.depth > (STRAY_DEPTH * transit.depth).max(STRAY_SNR / dip.weight.sqrt())
+        };
+        let cells: Vec<Occurrence> = cells.collect();
+        let runs = cells.split(|dip| !is_like(dip));
+        Vec::from_iter(
+            runs.filter_map(|run| run.iter().copied().max_by(|a, b| a.depth.total_cmp(&b.depth))),
+        )
     };
-    let like: Vec<bool> = dips.pull.iter().zip(&dips.weight).map(is_like).collect();
-    let strays = like.windows(2).filter(|pair| !pair[0] && pair[1]).count();
-    if strays >= transit.observed.max(2) {
-        Some(format!(
-            "{strays} other dips are as deep as the {} at this period: they are another planet's, or the true period is another, which `planetshine search` will find",
-            transit.observed
-        ))
-    } else {
-        (transit.observed == 1)
-            .then(|| "the data hold one transit, and so do not measure the period".to_owned())
+    let (strays, enough) = (peaks(masks), transit.observed.max(2));
+    if strays.len() < enough {
+        return Ok((transit.observed == 1)
+            .then(|| "the data hold one transit, and so do not measure the period".to_owned()));
     }
+    let mut own = peaks(&[]);
+    own.retain(|dip| transit.feature().distance(dip.time) < transit.duration_days);
+    let is_twin = |stray: &&Occurrence| {
+        own.iter().any(|own| {
+            let error = (1.0 / own.weight + 1.0 / stray.weight).sqrt();
+            (stray.depth - own.depth).abs() < TWIN_DEPTH * own.depth + 2.0 * error
+        })
+    };
+    let (twins, observed) = (strays.iter().filter(is_twin).count(), transit.observed);
+    if twins > enough {
+        return Err(format!(
+            "{twins} other dips are just like the {observed} at this period, so the true period is another; `planetshine search` will find it"
+        ));
+    }
+    Ok(Some(format!(
+        "{} other dips are as deep as the {observed} at this period: they are another planet's, or the true period is another, which `planetshine search` will find",
+        strays.len()
+    )))
 }

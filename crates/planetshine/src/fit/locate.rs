@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Process;
 use super::data::{Bins, Feature, Series};
-use super::doubts::{standing_snr, untested};
+use super::doubts::{Standing, standing, untested};
 use super::leaps::{CLOSEST_START, count_cycles, reshape};
 use super::posterior::{Estimate, Plan, Posterior, Problem};
 use super::scan::{Dip, Doubt, Window, scan};
@@ -34,6 +34,8 @@ const SHARP_SNR: f64 = 7.0;
 /// From this S/N, two events make a second dip at any phase.
 const LOUD_SECONDARY: f64 = 20.0;
 const FEWEST_POINTS: usize = 12;
+const UNEVEN: &str = "the best dip is there in some cycles and missing in others, so the true \
+    period is another; `planetshine search` will find it";
 
 /// The names of the rows and columns of [`Transit::covariance`].
 pub const SHAPE_NAMES: [&str; 5] =
@@ -168,7 +170,7 @@ pub(super) fn locate_in(problem: Problem, settings: &Settings) -> Result<Located
 fn explain(dip: &Dip) -> Option<String> {
     Some(match dip.doubt? {
         Doubt::Faint => format!("the best dip has S/N {:.1}, and {:.1} is needed to stand out from noise", dip.snr, dip.threshold),
-        Doubt::Uneven => "the best dip is there in some cycles and missing in others, so the true period is another; `planetshine search` will find it".to_owned(),
+        Doubt::Uneven => UNEVEN.to_owned(),
         Doubt::Wave => "the folded curve is a wave, as from spots, pulsation or tides, with no dip that stands out".to_owned(),
     })
 }
@@ -287,7 +289,10 @@ fn measure(
             })
         };
         let propped = || {
-            let snr = standing_snr(&posterior, &peak, index, transit)?;
+            let Standing { snr, uneven } = standing(&posterior, &peak, index, transit)?;
+            if uneven {
+                return Some(UNEVEN.to_owned());
+            }
             (snr < dip.threshold - 1.5).then(|| {
                 format!(
                     "the best dip has S/N {snr:.1} apart from one point and any wave at that period"
@@ -295,7 +300,8 @@ fn measure(
             })
         };
         let doubt = explain(dip).filter(|_| !(dip.doubt == Some(Doubt::Wave) && is_sharp));
-        let doubt = doubt.or_else(faint).or_else(propped);
+        let few = untested(problem, transit, &masks);
+        let doubt = doubt.or_else(faint).or_else(propped).or_else(|| few.clone().err());
         located.transits[*place] = match doubt {
             Some(doubt) if !settings.fit.force => {
                 Err(format!("nothing transits at {period} d: {doubt}"))
@@ -307,7 +313,7 @@ fn measure(
                 Ok(transit.clone())
             }
             None => {
-                let warning = untested(problem, transit, &masks);
+                let warning = few.unwrap_or_default();
                 located.notices.extend(warning.map(|warning| format!("at {period} d, {warning}")));
                 Ok(transit.clone())
             }

@@ -28,6 +28,7 @@ use std::mem::take;
 use planetshine_sampling::mcmc::{self, Diagnostics, Failure, Goal, Run};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use coordinates::Coordinates;
 pub(crate) use locate::given_epoch;
 pub use locate::{Located, SHAPE_NAMES, Secondary, Transit, locate};
 pub(crate) use noise::PPM;
@@ -255,12 +256,7 @@ fn summarise(posterior: &Posterior, run: Run, options: &FitOptions, mut fit: Fit
         }
     }
     for parameter in posterior.coordinates.parameters().map(|index| &posterior.parameters[index]) {
-        let share = parameter.ceiling.map_or("", |ceiling| match ceiling {
-            crate::model::Ceiling::Periastron => " of 1 - 1/a_over_rstar",
-            crate::model::Ceiling::Grazing => " of 1 + radius_ratio",
-            crate::model::Ceiling::DaySide => " of day_temperature_k",
-        });
-        fit.priors.insert(parameter.name.clone(), format!("{}{share}", parameter.prior));
+        fit.priors.insert(parameter.name.clone(), parameter.describe_prior());
     }
     fit.notices.extend(notices::prior_tensions(posterior, &fit.parameters));
     fit.notices.extend(notices::mass_limits(posterior, &samples));

@@ -46,8 +46,25 @@ pub(super) enum Doubt {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Occurrence {
     pub time: f64,
-    depth: f64,
+    pub depth: f64,
     pub weight: f64,
+}
+
+/// Whether the depths of some events scatter more than those of one planet's transits do.
+pub(super) fn are_uneven(events: &[Occurrence]) -> bool {
+    let depth = mean(events, |event| event.depth);
+    let (freedom, weight) = (events.len() as f64 - 1.0, total_weight(events));
+    let excess = mean(events, |event| (event.depth - depth).powi(2))
+        - (freedom + 3.0 * (2.0 * freedom).sqrt()) / weight;
+    excess > (MOST_DEPTH_SCATTER * depth).powi(2)
+}
+
+fn total_weight(events: &[Occurrence]) -> f64 {
+    events.iter().map(|event| event.weight).sum()
+}
+
+fn mean(events: &[Occurrence], value: impl Fn(&Occurrence) -> f64) -> f64 {
+    events.iter().map(|event| event.weight * value(event)).sum::<f64>() / total_weight(events)
 }
 
 /// The strongest periodic dip in a window.
@@ -229,15 +246,8 @@ fn describe(dips: &Dips, period_days: f64, cell: usize, threshold: f64) -> Dip {
         weight: f64::from(dips.weight[at]),
     };
     let events: Vec<Occurrence> = seen.map(event).collect();
-    let weight: f64 = events.iter().map(|event| event.weight).sum();
-    let mean = |value: &dyn Fn(&Occurrence) -> f64| {
-        events.iter().map(|event| event.weight * value(event)).sum::<f64>() / weight
-    };
-    let (depth, middle) = (mean(&|event| event.depth), mean(&|event| event.time));
-    let snr = depth * weight.sqrt();
-    let freedom = events.len() as f64 - 1.0;
-    let excess = mean(&|event| (event.depth - depth).powi(2))
-        - (freedom + 3.0 * (2.0 * freedom).sqrt()) / weight;
+    let (depth, middle) = (mean(&events, |event| event.depth), mean(&events, |event| event.time));
+    let snr = depth * total_weight(&events).sqrt();
 
     let mut fold = Fold::default();
     fold.fill(dips, period_days);
@@ -248,7 +258,7 @@ fn describe(dips: &Dips, period_days: f64, cell: usize, threshold: f64) -> Dip {
         quantile(&mut phases.map(f64::abs).collect::<Vec<_>>(), 0.25).unwrap_or(0.0) / 0.319;
     let doubt = if snr < threshold {
         Some(Doubt::Faint)
-    } else if excess > (MOST_DEPTH_SCATTER * depth).powi(2) {
+    } else if are_uneven(&events) {
         Some(Doubt::Uneven)
     } else {
         (events.len() >= 3 && (rise > MOST_RISE * snr || snr < LEAST_CONTRAST * scatter))

@@ -138,6 +138,9 @@ fn parse_response(text: &str) -> Result<Vec<(f64, f64)>, String> {
         let spaced = line.trim().replace(", ", " ");
         let comma = if spaced.contains([' ', '\t', ';']) { "." } else { " " };
         let plain = spaced.replace(',', comma).replace([';', '"'], " ");
+        let has_digits = |cell: &&str| cell.contains(|c: char| c.is_ascii_digit());
+        let is_damaged = !plain.starts_with('#')
+            && plain.split_whitespace().take(2).filter(has_digits).count() == 2;
         let mut numbers = plain.split_whitespace().map(|cell| cell.parse::<f64>().ok());
         match (numbers.next().flatten(), numbers.next().flatten()) {
             (Some(wavelength), Some(value))
@@ -145,6 +148,7 @@ fn parse_response(text: &str) -> Result<Vec<(f64, f64)>, String> {
             {
                 rows.push((wavelength, value.max(0.0)));
             }
+            _ if is_damaged => return Err(format!("'{line}' is not a wavelength and a response")),
             (Some(_), _) if rows.is_empty() => {}
             (Some(_), _) => return Err(format!("'{line}' is not a wavelength and a response")),
             (None, Some(_)) if !rows.is_empty() && !plain.starts_with('#') => {

@@ -23,10 +23,11 @@ pub(super) fn test(subject: &Subject) -> Option<TestResult> {
         .lines()
         .map(|(nodes, lines)| {
             let span = nodes.end() - nodes.start();
-            let in_step = |line: &&Sinusoid| {
+            let in_step = |line: &Sinusoid| {
                 HARMONICS.iter().any(|k| (line.per_day - k / period).abs() * span < DRIFT_CYCLES)
             };
-            let amplitudes = lines.iter().take(TALLEST).filter(in_step).map(|line| line.amplitude);
+            let tallest = lines.iter().take(TALLEST).map(|wave| wave.line);
+            let amplitudes = tallest.filter(in_step).map(|line| line.amplitude);
             (amplitudes.fold(0.0, f64::max), nodes.time.len())
         })
         .collect();

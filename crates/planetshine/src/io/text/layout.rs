@@ -75,6 +75,10 @@ pub(super) fn lines(head: &[u8]) -> Vec<Line<'_>> {
 
 pub(super) fn discover(lines: &[Line]) -> Outcome<(Layout, Header)> {
     let brite_end = preamble::brite_header_end(lines);
+    if brite_end == 0 && lines.first().is_some_and(|line| line.text.starts_with(b"c start header"))
+    {
+        return Err("has a BRITE header that is damaged or cut short: it has no end".to_owned());
+    }
     let body: Vec<&Line> = lines[brite_end..].iter().filter(|line| !line.is_comment()).collect();
     let step = body.len().div_ceil(SAMPLED_LINES).max(1);
     let sample: Vec<&[u8]> = body.iter().rev().step_by(step).map(|line| line.text).collect();

@@ -13,8 +13,7 @@ const PROSE: [&str; 10] = ["and", "are", "for", "from", "in", "is", "of", "the",
 
 /// The number of lines in a BRITE header, whose comments start with `c`; or 0.
 pub(super) fn brite_header_end(lines: &[Line]) -> usize {
-    let mut comments = lines.iter().take_while(|line| line.text.starts_with(b"c "));
-    comments.position(|line| line.text.starts_with(b"c end header")).map_or(0, |last| last + 1)
+    lines.iter().position(|line| line.text.starts_with(b"c end header")).map_or(0, |last| last + 1)
 }
 
 /// Reads the lines `above` the `first` row, whose fields beyond the number `used` are all empty.

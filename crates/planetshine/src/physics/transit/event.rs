@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use planetshine_simd::{sin_cos_turns, vectorized};
 
+use super::chord::{self, Chord};
 use super::contacts::NearSide;
 use super::{LimbDarkening, Profile, hidden_companion, hidden_starlight};
 use crate::physics::orbit::Ellipse;
@@ -163,12 +164,22 @@ impl Event {
                 *value = (sin * sin).mul_add(reach2, impact2).sqrt();
             });
         } else {
-            vectorized!(for value in offsets.iter_mut() {
-                let at = ellipse.position(value.mul_add(frequency, conjunction_turns));
-                let across = at.sin_u * cos_inclination;
-                *value = a_over_rstar * across.mul_add(across, at.cos_u * at.cos_u).sqrt()
-                    / at.closeness;
-            });
+            let squares = |offsets: &mut [f64]| {
+                vectorized!(for value in offsets.iter_mut() {
+                    let at = ellipse.position(value.mul_add(frequency, conjunction_turns));
+                    let (across, distance) =
+                        (at.sin_u * cos_inclination, a_over_rstar / at.closeness);
+                    *value = distance * distance * across.mul_add(across, at.cos_u * at.cos_u);
+                });
+            };
+            let fit = || Chord::fit(self.contacts[0], self.contacts[3], squares);
+            match (offsets.len() >= chord::FEWEST_POINTS).then(fit).flatten() {
+                Some(chord) => chord.separations(offsets),
+                None => {
+                    squares(offsets);
+                    vectorized!(offsets.iter_mut().for_each(|value| *value = value.sqrt()));
+                }
+            }
         }
         match self.limb {
             Some(limb) => hidden_starlight(self.radius_ratio, limb, offsets),

@@ -15,6 +15,7 @@
 //! ```
 
 pub(crate) mod cells;
+mod chord;
 mod contacts;
 mod disc;
 mod event;

@@ -30,12 +30,40 @@ thread_local! {
     static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new());
 }
 
-/// A line that was removed.
+/// A line in the spectrum.
 #[derive(Clone, Copy, Debug)]
 pub struct Sinusoid {
     pub per_day: f64,
     /// The semi-amplitude in relative flux.
     pub amplitude: f64,
+}
+
+/// A line that was removed, whose amplitude and phase may drift linearly along its piece.
+#[derive(Clone, Copy, Debug)]
+pub struct Wave {
+    pub line: Sinusoid,
+    centre: f64,
+    span_days: f64,
+    amplitudes: [f64; 4],
+}
+
+impl Wave {
+    /// Takes `gain` times the wave from the `flux` at some times.
+    pub fn subtract(&self, time: &[f64], gain: f64, flux: &mut [f64]) {
+        let Self { line, centre, span_days, amplitudes } = *self;
+        vectorized!(for (flux, time) in flux.iter_mut().zip(time) {
+            let [a, b, c, d] = terms(time - centre, line.per_day, span_days);
+            *flux -= gain
+                * (a * amplitudes[0] + b * amplitudes[1] + c * amplitudes[2] + d * amplitudes[3]);
+        });
+    }
+}
+
+/// cos, sin, and both times the place along the piece, at a time since its centre.
+#[inline(always)]
+fn terms(elapsed: f64, per_day: f64, span_days: f64) -> [f64; 4] {
+    let ((sin, cos), along) = (sin_cos_turns(elapsed * per_day), elapsed / span_days);
+    [cos, sin, along * cos, along * sin]
 }
 
 /// Takes sinusoids out of one piece's flux.
@@ -59,18 +87,27 @@ impl<'a> LineRemover<'a> {
     }
 
     /// Removes the tallest significant line, if there is one.
-    pub fn remove_tallest(&mut self) -> Option<Sinusoid> {
+    pub fn remove_tallest(&mut self) -> Option<Wave> {
         let rough = Power::new(self.nodes, &self.innovations).tallest_line(self)?;
         self.remove(rough + self.fit(rough)?.frequency_error() / self.span_days())
     }
 
     /// Removes a sinusoid of this frequency, whose amplitude and phase may drift linearly.
-    pub fn remove(&mut self, per_day: f64) -> Option<Sinusoid> {
+    pub fn remove(&mut self, per_day: f64) -> Option<Wave> {
         let line = self.fit(per_day)?;
         let value = |row: &[f64; 4]| line.amplitudes.dot(&Vector4::from(*row));
         self.flux.iter_mut().zip(&line.basis).for_each(|(flux, row)| *flux -= value(row));
         self.innovations.iter_mut().zip(&line.whitened).for_each(|(x, row)| *x -= value(row));
-        Some(Sinusoid { per_day, amplitude: line.amplitudes[0].hypot(line.amplitudes[1]) })
+        Some(Wave {
+            line: Sinusoid { per_day, amplitude: line.amplitudes[0].hypot(line.amplitudes[1]) },
+            centre: self.centre(),
+            span_days: self.span_days(),
+            amplitudes: line.amplitudes.into(),
+        })
+    }
+
+    fn centre(&self) -> f64 {
+        self.nodes.start() + 0.5 * self.span_days()
     }
 
     fn span_days(&self) -> f64 {
@@ -109,12 +146,10 @@ impl<'a> LineRemover<'a> {
         if per_day * span < FEWEST_CYCLES - 1.0 {
             return None;
         }
-        let centre = self.nodes.start() + 0.5 * span;
+        let centre = self.centre();
         let mut basis = vec![[0.0; 4]; self.flux.len()];
         vectorized!(for (row, time) in basis.iter_mut().zip(&self.nodes.time) {
-            let (sin, cos) = sin_cos_turns((time - centre) * per_day);
-            let along = (time - centre) / span;
-            *row = [cos, sin, along * cos, along * sin];
+            *row = terms(time - centre, per_day, span);
         });
         let mut whitened = vec![[0.0; 4]; basis.len()];
         let sums = dispatch!(Level::new(), simd => self.whiten(simd, &basis, &mut whitened));
@@ -125,7 +160,7 @@ impl<'a> LineRemover<'a> {
     }
 }
 
-/// A fitted sinusoid: cos, sin, and both times the place along the piece.
+/// The fit of a sinusoid's [`terms`].
 struct Line {
     amplitudes: Vector4<f64>,
     basis: Vec<[f64; 4]>,

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use filter::{Filter, Flags};
 use lines::LineRemover;
-pub use lines::Sinusoid;
+pub use lines::{Sinusoid, Wave};
 pub use nodes::{NODE_DAYS, Nodes};
 pub use series::{Match, Piece, Series};
 use spectrum::Spectrum;
@@ -54,7 +54,7 @@ struct PieceNoise<'a> {
     spectrum: Spectrum,
     /// The flux less its lines.
     flux: Vec<f64>,
-    lines: Vec<Sinusoid>,
+    lines: Vec<Wave>,
 }
 
 impl<'a> Noise<'a> {
@@ -93,7 +93,7 @@ impl<'a> Noise<'a> {
     }
 
     /// Each piece with the lines that were taken from it.
-    pub fn lines(&self) -> impl Iterator<Item = (&Nodes, &[Sinusoid])> {
+    pub fn lines(&self) -> impl Iterator<Item = (&Nodes, &[Wave])> {
         self.pieces.iter().map(|piece| (piece.nodes, &piece.lines[..]))
     }
 
@@ -134,16 +134,8 @@ impl<'a> PieceNoise<'a> {
 }
 
 fn flags(nodes: &Nodes, windows: &[Window]) -> Flags {
-    let none = vec![false; nodes.time.len()];
-    let mut flags = Flags { masked: none.clone(), jumps: none };
-    // A node whose exposure reaches into a window is in it.
-    let margin = 0.5 * nodes.width_days;
-    for window in windows {
-        let range = nodes.between(window.start - margin, window.end + margin);
-        if window.jumps && !range.is_empty() {
-            flags.jumps[range.start] = true;
-        }
-        flags.masked[range].fill(true);
-    }
-    flags
+    let mut jumps = vec![false; nodes.time.len()];
+    let ranges = windows.iter().filter(|window| window.jumps).map(|window| nodes.inside(window));
+    ranges.filter(|range| !range.is_empty()).for_each(|range| jumps[range.start] = true);
+    Flags { masked: nodes.within(windows), jumps }
 }

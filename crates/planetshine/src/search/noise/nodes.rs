@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::Window;
 use crate::LightCurve;
 use crate::lightcurve::Segment;
 use crate::prepare::robust::{cadence, median_in_place};
@@ -38,8 +39,12 @@ pub struct Nodes {
 impl Nodes {
     /// The pieces of `curve`, with points joined into nodes about `node_days` apart.
     pub fn pieces(curve: &LightCurve, node_days: f64) -> Vec<Self> {
-        let of_segment = |segment| Self::binned(segment, node_days).split();
-        curve.segments.par_iter().flat_map_iter(of_segment).collect()
+        curve.segments.par_iter().flat_map_iter(|segment| Self::of(segment, node_days)).collect()
+    }
+
+    /// The same for one segment.
+    pub fn of(segment: &Segment, node_days: f64) -> Vec<Self> {
+        Self::binned(segment, node_days).split()
     }
 
     fn binned(segment: &Segment, node_days: f64) -> Self {
@@ -129,6 +134,19 @@ impl Nodes {
     #[inline(always)]
     pub fn between(&self, start: f64, end: f64) -> Range<usize> {
         self.first_from(start)..self.first_from(end)
+    }
+
+    /// The nodes whose exposures reach into a window.
+    pub fn inside(&self, window: &Window) -> Range<usize> {
+        let margin = 0.5 * self.width_days;
+        self.between(window.start - margin, window.end + margin)
+    }
+
+    /// Whether each node is inside any of the `windows`.
+    pub fn within(&self, windows: &[Window]) -> Vec<bool> {
+        let mut masked = vec![false; self.time.len()];
+        windows.iter().for_each(|window| masked[self.inside(window)].fill(true));
+        masked
     }
 
     /// The gap after which the flux may come back at another level.

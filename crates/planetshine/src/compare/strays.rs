@@ -1,0 +1,109 @@
+//! Flares, glitches and other planets' transits: events that do not come back at any of the periods.
+//!
+//! Gaussian noise has no place for them, and a narrow periastron passage can be fitted to a few.
+
+use std::borrow::Cow;
+
+use planetshine_sampling::Prior;
+
+use crate::LightCurve;
+use crate::prepare::robust::mad_sigma;
+use crate::prepare::trend::biweight;
+use crate::search::noise::{NODE_DAYS, Nodes, Window};
+
+/// Events are judged against a sliding trend of this length.
+const TREND_DAYS: f64 = 0.5;
+/// An event is a run of points beyond the first number of σ that reaches the second.
+const SIGMAS: (f64, f64) = (1.0, 4.0);
+/// It recurs if, so many cycles before and after, this share of the points have that share of its height.
+const CYCLES: i32 = 5;
+const RECURRING: f64 = 0.7;
+const LIKE_HEIGHT: f64 = 0.3;
+/// Fewer points than this do not show what is normal.
+const FEWEST_NODES: usize = 100;
+
+/// Clips the events outside `masks` that do not recur, and says whether there were any.
+pub(super) fn clip_strays(
+    curve: &mut Cow<LightCurve>,
+    periods: &[Prior],
+    masks: &[Window],
+) -> bool {
+    let mut strays = Vec::new();
+    for (index, segment) in curve.segments.iter().enumerate() {
+        if segment.kept_points() < FEWEST_NODES {
+            continue;
+        }
+        let pieces = Nodes::of(segment, NODE_DAYS);
+        for nodes in pieces.iter().filter(|nodes| nodes.time.len() >= FEWEST_NODES) {
+            let rows = |time: f64| segment.time.partition_point(|&own| own < time);
+            let windows = Excess::new(nodes, masks).strays(periods);
+            strays.extend(windows.iter().map(|own| (index, rows(own.start)..rows(own.end))));
+        }
+    }
+    for (index, rows) in &strays {
+        curve.to_mut().segments[*index].clipped[rows.clone()].fill(true);
+    }
+    !strays.is_empty()
+}
+
+/// The flux of a piece less its trend, in units of its own scatter, and zero within masks.
+struct Excess<'a> {
+    nodes: &'a Nodes,
+    sigmas: Vec<f64>,
+}
+
+impl<'a> Excess<'a> {
+    fn new(nodes: &'a Nodes, masks: &[Window]) -> Self {
+        let masked = nodes.within(masks);
+        let flux = Vec::from_iter(nodes.flux.iter().map(|flux| 1.0 + flux));
+        let trend =
+            biweight(&nodes.time, &flux, TREND_DAYS.max(20.0 * nodes.spacing_days), Some(&masked));
+        let mut sigmas: Vec<f64> =
+            (0..flux.len()).map(|k| (flux[k] - trend[k]) / nodes.variance[k].sqrt()).collect();
+        let scatter = mad_sigma(&sigmas).max(1e-9);
+        for (sigmas, masked) in sigmas.iter_mut().zip(masked) {
+            *sigmas = if masked { 0.0 } else { *sigmas / scatter };
+        }
+        Self { nodes, sigmas }
+    }
+
+    fn strays(&self, periods: &[Prior]) -> Vec<Window> {
+        let (Nodes { time, spacing_days, .. }, sigmas) = (self.nodes, &self.sigmas);
+        let side = |node: usize| (sigmas[node].abs() > SIGMAS.0).then_some(sigmas[node] > 0.0);
+        let all = Vec::from_iter(0..time.len());
+        let runs = all.chunk_by(|&a, &b| side(a) == side(b) && time[b] - time[a] < TREND_DAYS);
+        let strays = runs.filter(|run| {
+            let peak =
+                run.iter().copied().max_by(|&a, &b| sigmas[a].abs().total_cmp(&sigmas[b].abs()));
+            peak.filter(|&peak| sigmas[peak].abs() > SIGMAS.1)
+                .is_some_and(|peak| !periods.iter().any(|&period| self.may_recur(peak, period)))
+        });
+        let window = |run: &[usize]| {
+            let (first, last) = (time[run[0]], time[run[run.len() - 1]]);
+            Window::around(0.5 * (first + last), 0.5 * (last - first + spacing_days))
+        };
+        strays.map(window).collect()
+    }
+
+    /// Whether the event at `peak` recurs at a period within the prior, or too few of its cycles were
+    /// observed to say.
+    fn may_recur(&self, peak: usize, period: Prior) -> bool {
+        let (nodes, (lo, hi)) = (self.nodes, period.bounds());
+        let (reach, hi) = (0.6 * nodes.spacing_days, hi.min(nodes.end() - nodes.start()).max(lo));
+        let steps = ((hi - lo) * f64::from(CYCLES) / nodes.spacing_days).ceil().max(1.0);
+        let mut judged = false;
+        let recurs = (0..=steps as usize).any(|step| {
+            let period = lo + (hi - lo) * step as f64 / steps;
+            let (mut seen, mut like) = (0, 0);
+            for cycle in (-CYCLES..=CYCLES).filter(|&cycle| cycle != 0) {
+                let time = nodes.time[peak] + f64::from(cycle) * period;
+                let near = &self.sigmas[nodes.between(time - reach, time + reach)];
+                seen += u32::from(!near.is_empty());
+                like += u32::from(near.iter().any(|other| other / self.sigmas[peak] > LIKE_HEIGHT));
+            }
+            judged |= seen >= 2;
+            seen >= 2 && f64::from(like) >= RECURRING * f64::from(seen)
+        });
+        recurs || !judged
+    }
+}

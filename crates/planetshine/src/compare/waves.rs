@@ -1,0 +1,96 @@
+//! The star's coherent waves at other periods than the companions', taken out of the data.
+//!
+//! Red noise cannot ring, so it has no place for fast rotation or pulsation. Left in, such a wave
+//! swamps a planet, and an eccentric orbit of a longer period bends itself to fit it.
+
+use std::borrow::Cow;
+use std::f64::consts::PI;
+
+use planetshine_sampling::Prior;
+
+use crate::LightCurve;
+
+use crate::search::noise::{NODE_DAYS, Nodes, Noise, Sinusoid, Wave, Window};
+
+/// Fewer points than this in a segment cannot show a wave.
+const FEWEST_POINTS: usize = 100;
+/// Where less of the time is observed, a companion's own aliases could pass for other waves.
+const LEAST_COVERAGE: f64 = 0.6;
+/// Two frequencies are told apart if they drift by this many cycles over a piece.
+const RESOLVED_CYCLES: f64 = 2.0;
+/// Spots at other latitudes turn at rates that differ by up to this share.
+const SHEAR: f64 = 0.1;
+/// A wave goes with another that has at least this share of its amplitude.
+const COMPARABLE: f64 = 0.3;
+/// Higher harmonics than this are a companion's only as part of a comb, which is never a wave.
+const HIGHEST_HARMONIC: u32 = 12;
+
+/// Takes out the waves that the data show outside `masks`, and returns the tallest.
+pub(super) fn remove_waves(
+    curve: &mut Cow<LightCurve>,
+    periods: &[Prior],
+    masks: &[Window],
+) -> Option<Sinusoid> {
+    // The rivals include a binary at twice the period.
+    let orbits = periods.iter().map(|period| period.bounds());
+    let orbits: Vec<_> =
+        orbits.flat_map(|(lo, hi)| [1.0, 0.5].map(|share| (share / hi, share / lo))).collect();
+    let mut removed = Vec::new();
+    for (index, segment) in curve.segments.iter().enumerate() {
+        if segment.kept_points() < FEWEST_POINTS {
+            continue;
+        }
+        let (pieces, mut start) = (Nodes::of(segment, NODE_DAYS), 0);
+        for (nodes, waves) in Noise::fit(&pieces, masks, &[]).lines() {
+            let end = segment.time.partition_point(|&time| time < nodes.end() + nodes.spacing_days);
+            let (own, span) =
+                (std::mem::replace(&mut start, end)..end, nodes.end() - nodes.start());
+            let is_covered = nodes.time.len() as f64 * nodes.spacing_days >= LEAST_COVERAGE * span;
+            let is_other = |wave: &&Wave| {
+                !orbits
+                    .iter()
+                    .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
+            };
+            removed.extend(waves.iter().filter(|_| is_covered).filter(is_other).map(|&wave| {
+                // The wave was fitted to means over a longer time than an exposure.
+                let kept = |days: f64| sinc(wave.line.per_day * days);
+                (index, own.clone(), wave, kept(segment.exposure_days) / kept(nodes.width_days))
+            }));
+        }
+    }
+    for (index, rows, wave, gain) in &removed {
+        let segment = &mut curve.to_mut().segments[*index];
+        wave.subtract(&segment.time[rows.clone()], *gain, &mut segment.flux[rows.clone()]);
+    }
+    removed
+        .iter()
+        .map(|(_, _, wave, _)| wave.line)
+        .max_by(|a, b| a.amplitude.total_cmp(&b.amplitude))
+}
+
+/// Whether a `line` among these `waves` may be part of a signal whose frequency lies in a range.
+fn belongs(line: Sinusoid, (lo, hi): (f64, f64), waves: &[Wave], resolution: f64) -> bool {
+    let is_near = |other: Sinusoid, lo: f64, hi: f64| {
+        (lo - resolution..hi + resolution).contains(&other.per_day)
+    };
+    let has_partner = |lo: f64, hi: f64| {
+        let mut others = waves.iter().map(|wave| wave.line);
+        others.any(|other| is_near(other, lo, hi) && other.amplitude > COMPARABLE * line.amplitude)
+    };
+    // What lies around the first two harmonics tells spots from an orbit.
+    let is_low = [1.0, 2.0].into_iter().any(|k| {
+        is_near(line, k * lo * (1.0 - SHEAR), k * hi * (1.0 + SHEAR)) && has_partner(k * lo, k * hi)
+    });
+    // No orbit has a high harmonic without the ones below it.
+    let is_high = (3..=HIGHEST_HARMONIC).map(f64::from).any(|k| {
+        let below = [k - 1.0, k - 2.0].map(|lower| lower / k * line.per_day);
+        is_near(line, k * lo, k * hi) && below.iter().any(|&lower| has_partner(lower, lower))
+    });
+    is_low || is_high
+}
+
+/// What a mean over so many cycles keeps of a wave.
+fn sinc(cycles: f64) -> f64 {
+    let angle = PI * cycles.max(1e-9);
+    angle.sin() / angle
+}
