@@ -20,6 +20,10 @@ mod watch;
 
 use pyo3::prelude::*;
 
+// As in the command, since the system's allocator is slow with many short-lived arrays.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The compiled part of planetshine.
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {

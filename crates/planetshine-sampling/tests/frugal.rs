@@ -61,7 +61,7 @@ fn every_seed_agrees_with_the_thorough_sampler() {
         let expected = evidence(&mut Spectrum::of(truth), Effort::default(), random).unwrap();
         for seed in 0..10 {
             let (random, spectrum) = (&mut stream(seed, "frugal"), &mut Spectrum::of(truth));
-            let found = frugal_evidence(spectrum, None, 0.05, random).unwrap();
+            let found = frugal_evidence(spectrum, None, (0.05, 40), random).unwrap();
             let error = found.estimate.ln_z - expected.estimate.ln_z;
             assert!(error.abs() < 0.45, "{truth:?}, seed {seed}: {error}");
         }

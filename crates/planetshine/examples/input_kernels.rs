@@ -24,6 +24,10 @@ fn least_seconds<T>(task: impl Fn() -> T) -> f64 {
     least
 }
 
+/// The allocator of the command and of the Python package.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let arguments: Vec<String> = std::env::args().skip(1).collect();

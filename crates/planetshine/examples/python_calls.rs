@@ -23,6 +23,10 @@ const PLANET: [(&str, f64); 7] = [
     ("q2", 0.3),
 ];
 
+/// The allocator of the command and of the Python package.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [_, kind, points, calls] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: python_calls KIND POINTS CALLS".into());

@@ -8,6 +8,10 @@ use planetshine::{Settings, Silent, prepare};
 
 const REPEATS: usize = 7;
 
+/// The allocator of the command and of the Python package.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
     let mut arguments = std::env::args().skip(1);

@@ -17,8 +17,8 @@ const ROUND_PER_AXIS: usize = 40;
 const EFFECTIVE_PER_AXIS: f64 = 14.0;
 /// A mixture has a component for each so many effective draws an axis, up to the second number.
 const PARTS: (f64, usize) = (4.5, 6);
-/// The most rounds, and how many of the latest make the estimate.
-const ROUNDS: (usize, usize) = (40, 12);
+/// So many of the latest rounds make the estimate.
+const KEPT_ROUNDS: usize = 12;
 
 /// The result of [`frugal_evidence`].
 #[derive(Clone, Debug)]
@@ -43,11 +43,12 @@ struct Round {
     ln_likelihood: Vec<f64>,
 }
 
-/// Computes ln Z to about `tolerance`, starting from the prior or from a known proposal.
+/// Computes ln Z to about `tolerance`, starting from the prior or from a known proposal. From the
+/// prior, a narrow peak takes some twenty rounds.
 pub fn frugal_evidence(
     integrand: &mut dyn Integrand,
     start: Option<&Mixture>,
-    tolerance: f64,
+    (tolerance, most_rounds): (f64, usize),
     random: &mut Stream,
 ) -> Result<Frugal, EvidenceError> {
     let mut problem = Problem::new(integrand);
@@ -72,7 +73,7 @@ pub fn frugal_evidence(
             ln_likelihood: problem.ln_likelihood(&points)?,
             points,
         });
-        rounds.drain(..rounds.len().saturating_sub(ROUNDS.1));
+        rounds.drain(..rounds.len().saturating_sub(KEPT_ROUNDS));
 
         // Every draw is weighed as if it came from the mixture of all the rounds.
         let mut samples = Points::empty(axes.len());
@@ -98,8 +99,8 @@ pub fn frugal_evidence(
         settled = if effective >= enough { settled + 1 } else { 0 };
         let mixture = proposal(&axes, &samples, &cooled(&ln_weights, enough));
         // Older rounds no longer count, so a posterior that is hard to cover must settle for less.
-        let leniency = (done as f64 / ROUNDS.1 as f64).max(1.0);
-        if (settled >= 2 && error <= leniency * tolerance) || done == ROUNDS.0 {
+        let leniency = (done as f64 / KEPT_ROUNDS as f64).max(1.0);
+        if (settled >= 2 && error <= leniency * tolerance) || done >= most_rounds {
             return Ok(Frugal {
                 estimate: Estimate { ln_z, error },
                 samples,

@@ -50,8 +50,13 @@ impl Study<'_> {
             })
             .collect();
         if transiting {
-            self.anchor =
-                self.noise.rough().integrate(&self.series, &signal, None, random, self.monitor)?;
+            self.anchor = self.noise.rough().integrate_from_afar(
+                &self.series,
+                &signal,
+                None,
+                random,
+                self.monitor,
+            )?;
         }
         let mut cells = self.scan(&periods, &self.anchor.kernel, &signal, random)?;
         if !self.noise.parameters.is_empty() {
@@ -60,7 +65,7 @@ impl Study<'_> {
             let rest = cells.iter().fold(signal.clone(), |rest, cells| {
                 noise.without_harmonics(best_frequency(cells), &rest)
             });
-            self.anchor = self.noise.rough().integrate(
+            self.anchor = self.noise.rough().integrate_from_afar(
                 &self.series,
                 &rest,
                 Some(&self.anchor),
@@ -111,7 +116,7 @@ impl Study<'_> {
         let (series, monitor) = (&self.series, self.monitor);
         let noise = self.noise.with_two_scales(series, &self.host.options)?;
         let rough = noise.rough();
-        let anchor = rough.integrate(series, rest, None, random, monitor)?;
+        let anchor = rough.integrate_from_afar(series, rest, None, random, monitor)?;
         if anchor.estimate.ln_z > self.anchor.estimate.ln_z + SECOND_SCALE {
             self.null = rough.integrate_twice(series, &series.flux, &anchor, random, monitor)?;
             self.ln_best = self.null.estimate.ln_z;

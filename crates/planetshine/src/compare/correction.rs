@@ -21,6 +21,8 @@ const NOISE_DRAWS: usize = 2;
 const MOST_SCATTER: f64 = 0.5;
 /// A model is hopeless if its ln Z is this far below the best, beyond what its scatter could hide.
 const HOPELESS: f64 = 15.0;
+/// The rounds of sampling the noise that are enough to tell.
+const BRIEF_ROUNDS: usize = 5;
 
 /// How carefully to integrate.
 #[derive(Clone, Copy)]
@@ -106,7 +108,12 @@ pub(super) fn correct(
     if is_own {
         let typical = mean(&residuals);
         if let Care::Unless(needed) = care {
-            posterior = noise.rough().integrate(series, &typical, Some(anchor), random, monitor)?;
+            let height =
+                |start: &NoisePosterior| noise.ln_likelihood(series, &start.kernel, &typical);
+            let start = if height(anchor) > height(&study.null) { anchor } else { &study.null };
+            let mut brief = noise.rough();
+            brief.most_rounds = BRIEF_ROUNDS;
+            posterior = brief.integrate(series, &typical, Some(start), random, monitor)?;
             ratio = over(&posterior, random);
             hopeless = ratio.estimate.ln_z + ratio.scatter.powi(2) + HOPELESS < needed;
         }

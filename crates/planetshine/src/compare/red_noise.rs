@@ -22,6 +22,8 @@ use crate::{Monitor, Result};
 const TOLERANCE: f64 = 0.05;
 /// The same, where it is enough to have found the peak.
 pub(super) const ROUGH_TOLERANCE: f64 = 0.3;
+/// The most rounds of the sampler; and the most on a long series, once an excerpt has shown the way.
+const ROUNDS: (usize, usize) = (40, 12);
 /// The peak of a long series is first found on this many of its points.
 const EXCERPT: usize = 3000;
 
@@ -50,6 +52,7 @@ pub(super) struct NoiseModel {
     pub overtones: bool,
     /// The standard error of ln Z at which to stop.
     pub tolerance: f64,
+    pub most_rounds: usize,
 }
 
 /// The noise given one signal.
@@ -96,6 +99,7 @@ impl NoiseModel {
             rotation: None,
             overtones: false,
             tolerance: TOLERANCE / comparison.effort.sqrt(),
+            most_rounds: ROUNDS.0,
         })
     }
 
@@ -157,7 +161,7 @@ impl NoiseModel {
         monitor: &dyn Monitor,
     ) -> Result<NoisePosterior> {
         let Some(known) = &similar.mixture else {
-            return self.integrate(series, signal, None, random, monitor);
+            return self.integrate_from_afar(series, signal, None, random, monitor);
         };
         let axes = self.axes();
         let known = known.draw(0, START_DRAWS, random);
@@ -165,11 +169,11 @@ impl NoiseModel {
         points.columns.iter_mut().zip(known.columns).for_each(|(own, known)| *own = known);
         let mixture = Mixture::around(&axes, &points, &normalised(&vec![0.0; points.count()]));
         let start = NoisePosterior { mixture: Some(mixture), ..similar.clone() };
-        let led = self.integrate(series, signal, Some(&start), random, monitor)?;
+        let led = self.integrate_from_afar(series, signal, Some(&start), random, monitor)?;
         if series.points() > 4 * EXCERPT && led.estimate.error <= 2.0 * self.tolerance {
             return Ok(led);
         }
-        let fresh = self.integrate(series, signal, None, random, monitor)?;
+        let fresh = self.integrate_from_afar(series, signal, None, random, monitor)?;
         let at_least = |found: &NoisePosterior| found.estimate.ln_z - 3.0 * found.estimate.error;
         Ok(if at_least(&led) > at_least(&fresh) { led } else { fresh })
     }
@@ -184,6 +188,32 @@ impl NoiseModel {
             .collect()
     }
 
+    /// Integrates from a `start` that may be far from the peak, or from the prior.
+    pub fn integrate_from_afar(
+        &self,
+        series: &Series,
+        signal: &Signal,
+        start: Option<&NoisePosterior>,
+        random: &mut Stream,
+        monitor: &dyn Monitor,
+    ) -> Result<NoisePosterior> {
+        if series.points() <= 2 * EXCERPT || self.axes().is_empty() {
+            return self.integrate(series, signal, start, random, monitor);
+        }
+        let part = series.excerpt(signal, EXCERPT);
+        let scale =
+            self.scale.for_other(part.freedom(), part.misfit(&WHITE, &part.flux).chi_square);
+        let near =
+            Self { scale, ..self.rough() }.integrate(&part, &part.flux, start, random, monitor)?;
+        Self { most_rounds: ROUNDS.1, ..self.clone() }.integrate(
+            series,
+            signal,
+            Some(&near),
+            random,
+            monitor,
+        )
+    }
+
     /// Integrates over the parameters, starting from the posterior for a `similar` signal.
     pub fn integrate(
         &self,
@@ -193,14 +223,6 @@ impl NoiseModel {
         random: &mut Stream,
         monitor: &dyn Monitor,
     ) -> Result<NoisePosterior> {
-        if similar.is_none() && series.points() > 2 * EXCERPT && !self.axes().is_empty() {
-            let part = series.excerpt(signal, EXCERPT);
-            let scale =
-                self.scale.for_other(part.freedom(), part.misfit(&WHITE, &part.flux).chi_square);
-            let start = Self { scale, ..self.rough() }
-                .integrate(&part, &part.flux, None, random, monitor)?;
-            return self.integrate(series, signal, Some(&start), random, monitor);
-        }
         let mut integrand = NoiseIntegrand { model: self, series, signal, monitor };
         let (estimate, points, weights, ln_integrands, mixture);
         if integrand.axes().is_empty() {
@@ -211,8 +233,9 @@ impl NoiseModel {
         } else {
             let start = similar.and_then(|similar| similar.mixture.as_ref());
 
-            let found = frugal_evidence(&mut integrand, start, self.tolerance, random)
-                .map_err(|failure| sampling_failure("the noise", failure))?;
+            let found =
+                frugal_evidence(&mut integrand, start, (self.tolerance, self.most_rounds), random)
+                    .map_err(|failure| sampling_failure("the noise", failure))?;
             (estimate, points, weights, ln_integrands, mixture) = (
                 found.estimate,
                 found.samples,

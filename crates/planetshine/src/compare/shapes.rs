@@ -24,6 +24,8 @@ use crate::model::{Companion, Host, Kind, Model, Values};
 
 /// The most components of the first mixture.
 const MOST_COMPONENTS: usize = 6;
+/// The most rounds of draws.
+const MOST_ROUNDS: usize = 20;
 /// The parameters that set a transit's shape.
 const PINNED: [&str; 10] = [
     "period_days",
@@ -118,8 +120,13 @@ impl Shapes {
         random: &mut Stream,
     ) -> Result<(Arc<Pool>, Vec<Choice<usize>>)> {
         let Some(start) = &self.mixture else { return Ok((self.best.clone(), Choice::certain(0))) };
-        let found = frugal_evidence(&mut Judged(self, judge), Some(start), tolerance, random)
-            .map_err(|failure| sampling_failure("the transit", failure))?;
+        let found = frugal_evidence(
+            &mut Judged(self, judge),
+            Some(start),
+            (tolerance, MOST_ROUNDS),
+            random,
+        )
+        .map_err(|failure| sampling_failure("the transit", failure))?;
         let kept = Vec::from_iter((0..found.weights.len()).filter(|&k| found.weights[k] > 0.0));
         let (pool, possible) = self.decode(&found.samples.select(&kept));
         // Models whose phase curve is wrong prefer other shapes, so the pool's fringe counts too.

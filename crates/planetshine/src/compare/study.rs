@@ -159,7 +159,8 @@ impl<'a> Study<'a> {
 
         monitor.stage("Measuring the noise", 0);
         let random = &mut stream(settings.seed, "study");
-        let null = noise.rough().integrate(&series, &series.flux, None, random, monitor)?;
+        let null =
+            noise.rough().integrate_from_afar(&series, &series.flux, None, random, monitor)?;
         // Red noise, transits and the uncertain star leave errors that a finer sampling cannot cut.
         let effort = if modern {
             Effort {

@@ -26,8 +26,13 @@ impl Found {
 
     /// Looks for a transit at each period, and fits those that are there.
     pub fn search(curve: &LightCurve, settings: &Settings, monitor: &dyn Monitor) -> Result<Self> {
-        let fit =
-            FitOptions { force: settings.fit.force, max_steps: FIT_STEPS, ..Default::default() };
+        let fit = FitOptions {
+            force: settings.fit.force,
+            occultation: Some(false),
+            ess: FIT_SAMPLES,
+            max_steps: FIT_STEPS,
+            ..Default::default()
+        };
         let mut settings = Settings { fit, ..settings.clone() };
         let located = match fit::locate(curve, &settings, monitor) {
             // Too few points to see a transit in are still enough to compare.
@@ -43,8 +48,8 @@ impl Found {
             let mut seen = transits.iter().map(Option::is_some);
             list.retain(|_| seen.next().unwrap_or_default());
         }
-        (settings.fit.models, settings.fit.ess) = (vec!["circ:RTBE".to_owned()], FIT_SAMPLES);
-        let samples = fit::fit_located(curve, &settings, &located, monitor)?.samples;
+
+        let samples = fit::fit_circular(curve, &settings, &located, monitor)?.samples;
         let Located { notices, .. } = located;
         let heights = samples
             .iter()

@@ -187,45 +187,14 @@ pub(super) fn weigh(
 /// `null` and `spots`, which have nothing but noise.
 fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) -> Result<Weighed> {
     let series = &study.series;
-    // Spots are costly, and seldom matter beside a transit.
-    let is_rough = matches!((depth, &entry.hypothesis), (Depth::Quick, Hypothesis::Spots))
-        && study.trials.pool.is_some();
     let (model, estimate, noise) = match entry.hypothesis {
-        Hypothesis::Spots => {
-            let cells: Vec<_> = study
-                .trials
-                .list
-                .iter()
-                .map(|trial| Choice {
-                    item: trial.item.cells[0],
-                    ln_weight: 0.0,
-                    promise: trial.promise,
-                    inclusion: 1.0,
-                })
-                .collect();
-            let mut model = study.noise.with_spots(
-                series,
-                &study.host.options,
-                study.companions[0].period_days,
-                1.0 / best_frequency(&cells),
-            )?;
-            let (flux, monitor) = (&series.flux, study.monitor);
-            model = model.rough();
-            let noise = if is_rough {
-                model.integrate(series, flux, None, random, monitor)?
-            } else {
-                let plain = model.integrate_twice(series, flux, &study.anchor, random, monitor)?;
-                (model.overtones, model.tolerance) = (true, SPOT_TOLERANCE);
-                model.integrate(series, flux, Some(&plain), random, monitor)?
-            };
-            let error = study.error_beside_anchor(&noise);
-            (model, Estimate { error, ..noise.estimate }, noise)
-        }
+        Hypothesis::Spots => integrate_spots(study, depth, random)?,
         _ => {
             let (estimate, noise) = integrate_null(study, random)?;
             (study.noise.clone(), estimate, noise)
         }
     };
+    let is_rough = matches!((depth, &entry.hypothesis), (Depth::Quick, Hypothesis::Spots));
     let mut posterior = Posterior::default();
     add_noise(&mut posterior, &model, &noise, &vec![noise.misfit; SAMPLES as usize], random);
     Ok(Weighed {
@@ -241,6 +210,34 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
         noise,
         anchor: None,
     })
+}
+
+/// The evidence of spots. Their overtones are costly, so a quick run tries them at one setting only.
+fn integrate_spots(
+    study: &Study,
+    depth: Depth,
+    random: &mut Stream,
+) -> Result<(NoiseModel, Estimate, NoisePosterior)> {
+    let (series, flux, monitor) = (&study.series, &study.series.flux, study.monitor);
+    let (period, guess) = (study.companions[0].period_days, 1.0 / best_frequency(&study.cells[0]));
+    let mut model = study.noise.with_spots(series, &study.host.options, period, guess)?.rough();
+    let plain = match (depth, &study.shapes) {
+        (Depth::Thorough(Some(quick)) | Depth::Further(quick), None) => quick.noise.clone(),
+        // Spots seldom matter beside a transit.
+        (Depth::Quick, Some(_)) => {
+            model.integrate_from_afar(series, flux, None, random, monitor)?
+        }
+        _ => model.integrate_twice(series, flux, &study.anchor, random, monitor)?,
+    };
+    let without = model.ln_likelihood(series, &plain.kernel, flux);
+    (model.overtones, model.tolerance) = (true, SPOT_TOLERANCE);
+    if let Depth::Quick = depth {
+        let gain = model.ln_likelihood(series, &plain.kernel, flux) - without;
+        let error = plain.estimate.error.hypot(ROUGH_TOLERANCE + 0.5 * gain.abs());
+        return Ok((model, Estimate { ln_z: plain.estimate.ln_z + gain, error }, plain));
+    }
+    let noise = model.integrate(series, flux, Some(&plain), random, monitor)?;
+    Ok((model, Estimate { error: study.error_beside_anchor(&noise), ..noise.estimate }, noise))
 }
 
 /// The evidence of no signal: by the anchor's samples if they serve, so that its error cancels.

@@ -18,6 +18,7 @@ use super::signal::transit_orbit;
 use super::start::{climb_noise, climb_transits, guess_noise};
 use crate::model::{Companion, Guess, Host, Kind, Model, ModelOptions, System, numbered};
 use crate::physics::constants::YEAR_DAYS;
+use crate::search::{self, Interval, SearchOptions};
 use crate::{Error, LightCurve, Monitor, Result, Settings};
 
 /// A central transit of the Sun on an orbit of one year, in days.
@@ -34,6 +35,9 @@ const SHARP_SNR: f64 = 7.0;
 /// From this S/N, two events make a second dip at any phase.
 const LOUD_SECONDARY: f64 = 20.0;
 const FEWEST_POINTS: usize = 12;
+/// A range of periods whose ends differ by the first factor is narrowed to within the second.
+const WIDE_RANGE: f64 = 1.2;
+const NARROW_RANGE: f64 = 1.002;
 const UNEVEN: &str = "the best dip is there in some cycles and missing in others, so the true \
     period is another; `planetshine search` will find it";
 
@@ -148,7 +152,7 @@ pub(super) fn locate_in(problem: Problem, settings: &Settings) -> Result<Located
     }
     problem.monitor.stage("Finding the transits", 0);
     let periods = settings.model.period_priors()?;
-    let dips = scan_all(problem, &periods, &settings.model)?;
+    let dips = scan_all(problem, &periods, settings)?;
     let mut located =
         Located { transits: Vec::new(), estimate: Estimate::new(), notices: Vec::new() };
     let mut found = Vec::new();
@@ -175,20 +179,38 @@ fn explain(dip: &Dip) -> Option<String> {
     })
 }
 
+/// The periods about the best dip in a wide `range`, which the transit search folds much faster.
+fn narrowed(problem: Problem, settings: &Settings, (lo, hi): (f64, f64)) -> Result<(f64, f64)> {
+    let search = SearchOptions {
+        period_days: Some(Interval { lo, hi }),
+        max_signals: 1,
+        null_trials: Some(0),
+        singles: false,
+        ..SearchOptions::default()
+    };
+    let settings = Settings { search, ..settings.clone() };
+    let best = match search::transit::search(problem.curve, &settings, &[], problem.monitor) {
+        Err(Error::Data(_) | Error::Setting(_)) => None,
+        found => found?.candidates.first().and_then(|signal| signal.period_days),
+    };
+    let near = |period: f64| ((period / NARROW_RANGE).max(lo), (period * NARROW_RANGE).min(hi));
+    Ok(best.map(near).filter(|(lo, hi)| lo < hi).unwrap_or((lo, hi)))
+}
+
 /// Scans each period, the strongest first, so that each is clear of the transits of those before.
-fn scan_all(
-    problem: Problem,
-    periods: &[Prior],
-    options: &ModelOptions,
-) -> Result<Vec<Option<Dip>>> {
+fn scan_all(problem: Problem, periods: &[Prior], settings: &Settings) -> Result<Vec<Option<Dip>>> {
     let finest =
         problem.data.iter().map(|points| points.cadence_days).fold(f64::INFINITY, f64::min);
     let mut windows = Vec::new();
     for (index, prior) in periods.iter().enumerate() {
-        let period = prior.quantile(0.5);
+        let (whole, mut range) = (prior.bounds(), prior.bounds());
+        if whole.1 > WIDE_RANGE * whole.0 && settings.model.epochs.is_empty() {
+            range = narrowed(problem, settings, whole)?;
+        }
+        let period = prior.quantile(0.5).clamp(range.0, range.1);
         let solar = SOLAR_DURATION_DAYS * (period / YEAR_DAYS).cbrt();
         let longest = (DURATION_RANGE.1 * solar).min(0.25 * period);
-        let epoch = given_epoch(problem.curve, options, index)?.map(|(prior, is_prior)| {
+        let epoch = given_epoch(problem.curve, &settings.model, index)?.map(|(prior, is_prior)| {
             let off = if is_prior {
                 prior.quantile(0.99997) - prior.quantile(0.5)
             } else {
@@ -197,7 +219,8 @@ fn scan_all(
             (prior.quantile(0.5), off)
         });
         let shortest = (DURATION_RANGE.0 * solar).max(finest).min(0.5 * solar).min(longest);
-        windows.push(Window { periods: prior.bounds(), durations: (shortest, longest), epoch });
+        let among = ((whole.1 / whole.0).ln() / (range.1 / range.0).ln()).max(1.0);
+        windows.push(Window { periods: range, durations: (shortest, longest), epoch, among });
     }
     let (mut dips, mut masks) = (vec![None; periods.len()], Vec::new());
     let mut waiting: Vec<usize> = (0..periods.len()).collect();
@@ -387,7 +410,7 @@ fn find_secondary(
     let dip = scan(
         problem.data,
         masks,
-        Window { periods: (period_days, period_days), durations, epoch: None },
+        Window { periods: (period_days, period_days), durations, epoch: None, among: 1.0 },
         problem.monitor,
     )?;
     // With one event, nothing shows that it recurs; and the flanks of the mask are not to be trusted.

@@ -129,24 +129,17 @@ pub fn fit(curve: &LightCurve, settings: &Settings, monitor: &dyn Monitor) -> Re
     Ok(Fit { verdict: absent.join("; ") + advice, ..unfitted(problem, settings, &located)? })
 }
 
-/// Fits the transits that [`locate`] found. `settings.model` lists only the periods that have one,
-/// and may hold priors on parameters that this model lacks.
-pub fn fit_located(
+/// Fits the transits that [`locate`] found, on circular orbits. `settings.model` lists only the
+/// periods that have one, and may hold priors on parameters that this model lacks.
+pub(crate) fn fit_circular(
     curve: &LightCurve,
     settings: &Settings,
     located: &Located,
     monitor: &dyn Monitor,
 ) -> Result<Fit> {
-    let (found, periods) =
-        (located.transits.iter().flatten().count(), settings.model.periods.len());
-    if found != periods {
-        return Err(Error::Setting(format!(
-            "{found} transits cannot be fitted with {periods} periods"
-        )));
-    }
     let data = Series::of(curve);
     let problem = Problem { curve, data: &data, monitor, seed: settings.seed };
-    fit_transits(problem, settings, &Planner::new(problem, settings)?, located, false)
+    fit_transits(problem, settings, &Planner::new(problem, settings)?.circular(), located, false)
 }
 
 /// What a result says before anything is fitted.

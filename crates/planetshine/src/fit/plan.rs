@@ -41,6 +41,8 @@ pub(super) struct Planner<'a> {
     periods: Vec<Prior>,
     /// The kinds that the user named.
     kinds: Vec<Option<Kind>>,
+    /// Whether the data or the priors may make an orbit eccentric.
+    may_be_eccentric: bool,
 }
 
 /// A model to fit, with what its fit starts from.
@@ -75,7 +77,12 @@ impl<'a> Planner<'a> {
         }
         let periods = host.options.period_priors()?;
         let kinds = named_kinds(&options.models, periods.len())?;
-        Ok(Self { problem, options, host: Arc::new(host), periods, kinds })
+        Ok(Self { problem, options, host: Arc::new(host), periods, kinds, may_be_eccentric: true })
+    }
+
+    /// This planner, held to circular orbits.
+    pub fn circular(self) -> Self {
+        Self { may_be_eccentric: false, ..self }
     }
 
     /// Checks the priors against the fullest model that the data could lead to.
@@ -326,7 +333,7 @@ impl<'a> Planner<'a> {
             }
             let eccentric = (displaced && phase_curve)
                 || ORBIT_NAMES.iter().any(|name| self.is_chosen(index, name));
-            self.effects(eccentric, phase_curve)?
+            self.effects(eccentric && self.may_be_eccentric, phase_curve)?
         };
         let shines = kind.effects.iter().any(|effect| effect.is_companion_light());
         if shines && asked == Some(true) {

@@ -32,6 +32,8 @@ pub(super) struct Window {
     pub durations: (f64, f64),
     /// A time of transit, and how far it may be off.
     pub epoch: Option<(f64, f64)>,
+    /// How many such windows were searched to find this one.
+    pub among: f64,
 }
 
 /// Why a dip is no transit.
@@ -171,7 +173,7 @@ fn strongest(
             best = Some((snr, dips, period, cell));
         }
     }
-    let threshold = (2.0 * trials.max(20.0).ln()).sqrt() + MARGIN;
+    let threshold = (2.0 * (window.among * trials).max(20.0).ln()).sqrt() + MARGIN;
     Ok(best.map(|(_, dips, period, cell)| describe(&dips, period, cell, threshold)))
 }
 

@@ -1,6 +1,7 @@
 //! FITS tables, binary and ASCII. Rows are streamed, so memory holds only the wanted columns.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::slice::ChunksExact;
 
 use fitsio_pure::bintable::{BinaryColumnType, parse_tform_binary};
 use fitsio_pure::header::parse_card;
@@ -236,19 +237,30 @@ impl Field {
     /// Appends this field's value in each row of `batch`.
     fn decode(&self, batch: &[u8], row_bytes: usize, values: &mut Vec<f64>, labels: &mut Labels) {
         use BinaryColumnType::*;
-        fn first<const N: usize>(cell: &[u8]) -> [u8; N] {
-            *cell.first_chunk().expect("the field is as wide as its type")
+        /// Appends the value of the N bytes at `offset` in each row.
+        fn extend<const N: usize>(
+            values: &mut Vec<f64>,
+            rows: ChunksExact<u8>,
+            offset: usize,
+            value: impl Fn([u8; N]) -> f64,
+        ) {
+            let start = values.len();
+            values.resize(start + rows.len(), 0.0);
+            for (out, row) in values[start..].iter_mut().zip(rows) {
+                *out =
+                    value(*row[offset..].first_chunk().expect("the field is as wide as its type"));
+            }
         }
-        let start = values.len();
-        let cells = batch.chunks_exact(row_bytes).map(|row| &row[self.offset..][..self.width]);
+        let (start, rows, at) = (values.len(), batch.chunks_exact(row_bytes), self.offset);
+        let cells = rows.clone().map(|row| &row[at..][..self.width]);
         match self.storage {
-            Some(Double) => values.extend(cells.map(|c| f64::from_be_bytes(first(c)))),
-            Some(Float) => values.extend(cells.map(|c| f64::from(f32::from_be_bytes(first(c))))),
-            Some(Long) => values.extend(cells.map(|c| i64::from_be_bytes(first(c)) as f64)),
-            Some(Int) => values.extend(cells.map(|c| f64::from(i32::from_be_bytes(first(c))))),
-            Some(Short) => values.extend(cells.map(|c| f64::from(i16::from_be_bytes(first(c))))),
-            Some(Byte) => values.extend(cells.map(|c| f64::from(c[0]))),
-            Some(Logical) => values.extend(cells.map(|c| f64::from(c[0] == b'T'))),
+            Some(Double) => extend(values, rows, at, f64::from_be_bytes),
+            Some(Float) => extend(values, rows, at, |c| f64::from(f32::from_be_bytes(c))),
+            Some(Long) => extend(values, rows, at, |c| i64::from_be_bytes(c) as f64),
+            Some(Int) => extend(values, rows, at, |c| f64::from(i32::from_be_bytes(c))),
+            Some(Short) => extend(values, rows, at, |c| f64::from(i16::from_be_bytes(c))),
+            Some(Byte) => extend(values, rows, at, |[byte]| f64::from(byte)),
+            Some(Logical) => extend(values, rows, at, |[byte]| f64::from(byte == b'T')),
             Some(_) => {
                 let words = cells.map(|c| c.split(|&byte| byte == 0).next().unwrap_or(c));
                 return values.extend(words.map(|word| labels.index_of(word.trim_ascii())));

@@ -17,6 +17,7 @@ mod phase;
 mod radius;
 mod rest_of_orbit;
 mod secondary;
+mod sharpness;
 mod significance;
 mod sinusoid;
 mod uniqueness;
@@ -52,6 +53,7 @@ const TESTS: &[(&str, Test)] = &[
     ("sinusoid", sinusoid::test),
     (ONE_EVENT, one_event::test),
     (EVENT_SHAPE, event_shape::test),
+    ("sharpness", sharpness::test),
     ("odd_even", odd_even::test),
     ("secondary", secondary::test),
     (CONSISTENCY, consistency::test),

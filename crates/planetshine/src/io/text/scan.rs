@@ -51,21 +51,27 @@ fn digits(text: &[u8], mut at: usize, value: &mut u64) -> Option<usize> {
     loop {
         let word = word(text, at)? ^ (ONES * u64::from(b'0'));
         let others = (word.wrapping_add(ONES * (0x80 - 10)) | word) & HIGH_BITS;
+        // On a branch of its own, the next word's place does not wait for this one's length.
+        if others == 0 {
+            *value = value.wrapping_mul(SHIFTS[8]).wrapping_add(merged(word));
+            at += 8;
+            continue;
+        }
         let count = others.trailing_zeros() as usize / 8;
-        if count == 0 {
-            return Some(at);
+        if count > 0 {
+            *value =
+                value.wrapping_mul(SHIFTS[count]).wrapping_add(merged(word << (64 - 8 * count)));
         }
-        // Neighbours merge into numbers of two digits, then of four, then of eight.
-        let mut merged = word << (64 - 8 * count);
-        merged = (merged.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
-        merged = (merged.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
-        merged = merged.wrapping_mul(1 + (10_000 << 32)) >> 32;
-        *value = value.wrapping_mul(SHIFTS[count]).wrapping_add(merged);
-        at += count;
-        if count < 8 {
-            return Some(at);
-        }
+        return Some(at + count);
     }
+}
+
+/// The number that eight digits make. Neighbours merge into two digits, then four, then eight.
+#[inline(always)]
+fn merged(digits: u64) -> u64 {
+    let pairs = (digits.wrapping_mul(1 + (10 << 8)) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(1 + (100 << 16)) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(1 + (10_000 << 32)) >> 32
 }
 
 /// A number of up to 19 digits over an exact power of ten, which is nearly every one in a table.
