@@ -81,14 +81,19 @@ pub fn frugal_evidence(
         let ln_likelihood: Vec<f64> =
             rounds.iter().flat_map(|round| round.ln_likelihood.iter().copied()).collect();
         let ln_prior = samples.ln_prior(&axes);
-        let density = rounds.iter().fold(vec![0.0; samples.count()], |total, round| {
-            let (own, draws) = (
+        let nothing = vec![f64::MIN; samples.count()];
+        let ln_density = rounds.iter().fold(nothing, |total, round| {
+            let (own, ln_draws) = (
                 round.mixture.as_ref().map_or_else(|| ln_prior.clone(), |m| m.ln_density(&samples)),
-                round.draws as f64,
+                (round.draws as f64).ln(),
             );
-            column!(total, own, ln_prior => exp((own - ln_prior).min(600.0)).mul_add(draws, total))
+            column!(total, own => {
+                let own = own + ln_draws;
+                total.max(own) + ln(1.0 + exp((-(total - own).abs()).max(-100.0)))
+            })
         });
-        let ln_weights = column!(ln_likelihood, density => ln_likelihood - ln(density));
+        let ln_weights =
+            column!(ln_likelihood, ln_prior, ln_density => ln_likelihood + ln_prior - ln_density);
         let ln_z = ln_sum_exp(&ln_weights);
         if ln_z == f64::NEG_INFINITY {
             return Err(EvidenceError::Zero(problem.calls));

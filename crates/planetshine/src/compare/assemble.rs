@@ -38,7 +38,7 @@ pub(super) fn assemble(
     time_system: TimeSystem,
     weighed: Vec<Weighed>,
 ) -> Comparison {
-    let shares = odds::shares(&study.options.odds, &study.entries, &weighed);
+    let shares = odds::shares(study, &weighed);
     let classes = |part: &dyn Fn(&Share, usize) -> f64| {
         let [planet, heavy, variable, noise] = [PLANET, HEAVY, VARIABLE, NOISE]
             .map(|class| shares.iter().map(|share| part(share, class)).sum::<f64>().min(1.0));
@@ -166,7 +166,12 @@ pub(super) fn assemble(
         curves,
     };
     comparison.notices.extend(verdict::notices(&comparison, &study.host));
-    comparison.verdict = verdict::sentences(&comparison, &study.host, &tested, study.other_wave);
+    comparison.verdict = verdict::sentences(
+        &comparison,
+        &study.host,
+        &tested,
+        study.other_waves.map(|waves| waves.tallest),
+    );
     comparison
 }
 

@@ -42,7 +42,8 @@ pub use result::{Classes, CompanionResult, Comparison, ModelResult, PeriodMode};
 use crate::likelihood::Compressed;
 use crate::model::{Effect, Physics};
 use crate::{LightCurve, Monitor, Result, Settings};
-use study::Study;
+use study::{Entry, Study};
+use table::Hypothesis;
 use weigh::{Depth, Weighed, weigh};
 
 /// In the default table, a model keeps its rough evidence if that cannot hide this much probability.
@@ -70,16 +71,43 @@ pub fn compare_with(
     let mut study = Study::new(curve, settings, plugins, monitor)?;
     study.follow_pilot()?;
     let shared = study.compress(&study.trials, &study.anchor.kernel);
-    let is_modern = settings.model.physics == Physics::Modern;
-    let first = if is_modern { Depth::Quick } else { Depth::Thorough(None) };
-    let all = Vec::from_iter(0..study.entries.len());
-    let mut weighed = each_of(&study, "Weighing the models", &all, |index| {
-        weigh(&study, &study.entries[index], &*shared, first)
-    })?;
-    if is_modern {
-        sharpen(&study, &*shared, &mut weighed)?;
-    }
+    let weighed = match settings.model.physics {
+        Physics::Placek2014 => {
+            let all = Vec::from_iter(0..study.entries.len());
+            each_of(&study, "Weighing the models", &all, |index| {
+                weigh(&study, &study.entries[index], &*shared, Depth::Thorough(None))
+            })?
+        }
+        Physics::Modern => {
+            let mut weighed = weigh_quickly(&study, &*shared)?;
+            sharpen(&study, &*shared, &mut weighed)?;
+            weighed
+        }
+    };
     Ok(assemble::assemble(&study, curve.time_system, weighed))
+}
+
+/// Weighs every model. Those that can win where the pilot fails go first, so that the rest know how
+/// much they have to beat.
+fn weigh_quickly(study: &Study, shared: &dyn Compressed) -> Result<Vec<Weighed>> {
+    let entries = &study.entries;
+    let costliest = entries.iter().filter(|entry| entry.model.is_some()).map(Entry::cost).max();
+    let (first, rest): (Vec<usize>, Vec<usize>) = (0..entries.len()).partition(|&index| {
+        let entry = &entries[index];
+        matches!(entry.hypothesis, Hypothesis::Spots | Hypothesis::Pulsation)
+            || Some(entry.cost()) == costliest
+    });
+    let (mut weighed, mut ln_best) = (Vec::new(), study.ln_best);
+    for (stage, indices) in [("Weighing the rivals", first), ("Weighing the models", rest)] {
+        let found = each_of(study, stage, &indices, |index| {
+            weigh(study, &entries[index], shared, Depth::Quick(ln_best))
+        })?;
+        ln_best =
+            found.iter().map(|own| own.estimate.ln_z - own.headroom()).fold(ln_best, f64::max);
+        weighed.extend(indices.into_iter().zip(found));
+    }
+    weighed.sort_by_key(|(index, _)| *index);
+    Ok(weighed.into_iter().map(|(_, own)| own).collect())
 }
 
 /// Weighs again the unconverged models that could matter, and those that the user named. One may
@@ -87,7 +115,7 @@ pub fn compare_with(
 fn sharpen(study: &Study, shared: &dyn Compressed, weighed: &mut [Weighed]) -> Result<()> {
     let (mut done, mut named) = (vec![false; weighed.len()], !study.options.models.is_empty());
     loop {
-        let shares = odds::shares(&study.options.odds, &study.entries, weighed);
+        let shares = odds::shares(study, weighed);
         let doubts =
             weighed.iter().zip(&shares).map(|(own, share)| own.doubt(share.ln_probability()));
         let matters: Vec<bool> = doubts.map(|doubt| doubt > NEGLIGIBLE).collect();

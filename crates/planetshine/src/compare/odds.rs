@@ -7,7 +7,7 @@
 use planetshine_sampling::{ln_sum_exp, normalised};
 
 use super::Odds;
-use super::study::Entry;
+use super::study::{Entry, Study};
 use super::table::Hypothesis;
 use super::weigh::Weighed;
 use crate::model::Kind;
@@ -31,7 +31,8 @@ impl Share {
     }
 }
 
-pub(super) fn shares(odds: &Odds, entries: &[Entry], weighed: &[Weighed]) -> Vec<Share> {
+pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
+    let (odds, entries) = (&study.options.odds, &study.entries[..]);
     let weights: Vec<f64> =
         entries.iter().map(|entry| within_class(odds, entry, entries)).collect();
     let total_where = |wanted: fn(f64) -> bool| -> f64 {
@@ -80,6 +81,15 @@ pub(super) fn shares(odds: &Odds, entries: &[Entry], weighed: &[Weighed]) -> Vec
         *prior = std::array::from_fn(|class| {
             if prior[class] > 0.0 { class_odds[class] * prior[class] / totals[class] } else { 0.0 }
         });
+    }
+    // A companion adds one wave to a star's N others, so a wave that shows is N times likelier to be
+    // the star's too. One that does not show has the evidence of `null`, and gains nothing.
+    let others = study.other_waves.map_or(0.0, |waves| waves.count as f64);
+    for ((prior, entry), own) in priors.iter_mut().zip(entries).zip(weighed) {
+        if matches!(entry.hypothesis, Hypothesis::Pulsation) {
+            let shown = -(weighed[0].estimate.ln_z - own.estimate.ln_z).min(0.0).exp_m1();
+            prior[VARIABLE] *= 1.0 + others * shown;
+        }
     }
     let total: f64 = priors.iter().flatten().sum();
 

@@ -13,13 +13,13 @@ use super::strays::clip_strays;
 use super::table::{self, Hypothesis};
 use super::transits::Found;
 use super::trials::{Cell, Choice, Trials};
-use super::waves::remove_waves;
+use super::waves::{OtherWaves, remove_waves};
 use super::{CompareOptions, rivals};
 use crate::likelihood::celerite::Kernel;
 use crate::likelihood::{Compressed, Folded, Noise, Series, WhiteData};
 use crate::model::{Companion, Effect, Host, Kind, Model, Physics};
 use crate::prepare::Clip;
-use crate::search::noise::{Sinusoid, Window};
+use crate::search::noise::Window;
 use crate::{Error, LightCurve, Monitor, Result, Settings};
 
 /// Outside transits, bins span this share of the period, and at most the second number of days.
@@ -72,8 +72,8 @@ pub(super) struct Study<'a> {
     pub anchor: NoisePosterior,
     /// ln Z of the best model that is known before the table is weighed.
     pub ln_best: f64,
-    /// The tallest wave at another period that was taken out of the data.
-    pub other_wave: Option<Sinusoid>,
+    /// The waves at other periods that were taken out of the data.
+    pub other_waves: Option<OtherWaves>,
     /// Each companion's trial periods, and what they make with the transit shapes.
     pub cells: Vec<Vec<Choice<Cell>>>,
     /// Where the shapes of the transits come from, if there are any.
@@ -106,15 +106,15 @@ impl<'a> Study<'a> {
             .map(|period| outside_star(&host, period))
             .collect::<Result<Vec<_>>>()?;
 
-        let (mut cleaned, mut other_wave) = (Cow::Borrowed(curve), None);
+        let (mut cleaned, mut other_waves) = (Cow::Borrowed(curve), None);
         let mut found = Found::nothing(periods.len());
         if modern {
             // Waves can hide transits, and transits bend the fit of waves.
-            (cleaned, other_wave) = steadied(curve, settings, &periods, &[]);
+            (cleaned, other_waves) = steadied(curve, settings, &periods, &[]);
             found = Found::search(&cleaned, settings, monitor)?;
         }
         if found.transits.iter().any(Option::is_some) {
-            (cleaned, other_wave) = steadied(curve, settings, &periods, &found.masks(curve));
+            (cleaned, other_waves) = steadied(curve, settings, &periods, &found.masks(curve));
         }
         let curve = &*cleaned;
         let series = if modern {
@@ -135,7 +135,7 @@ impl<'a> Study<'a> {
         };
         let entries = table::named(&names, periods.len(), plugins)?
             .into_iter()
-            .map(|hypothesis| entry(hypothesis, &host, &companions, options));
+            .map(|hypothesis| entry(hypothesis, &host, &companions, options, other_waves));
         let entries = entries.collect::<Result<Vec<_>>>()?;
         check_size(&entries, &series)?;
         let noise = NoiseModel::new(&series, &host.options, options)?;
@@ -191,7 +191,7 @@ impl<'a> Study<'a> {
             companions,
             noise,
             ln_best: null.estimate.ln_z,
-            other_wave,
+            other_waves,
             null,
             anchor,
             cells: Vec::new(),
@@ -265,23 +265,23 @@ pub(super) fn sampling_failure(what: &str, failure: EvidenceError) -> Error {
 }
 
 /// The curve without what neither a companion at these `periods` nor red noise can explain, and the
-/// tallest wave among that. The `masks` are left as they are.
+/// waves among that. The `masks` are left as they are.
 fn steadied<'a>(
     curve: &'a LightCurve,
     settings: &Settings,
     periods: &[Prior],
     masks: &[Window],
-) -> (Cow<'a, LightCurve>, Option<Sinusoid>) {
+) -> (Cow<'a, LightCurve>, Option<OtherWaves>) {
     let mut cleaned = Cow::Borrowed(curve);
     if !settings.compare.red_noise {
         return (cleaned, None);
     }
-    let mut tallest = remove_waves(&mut cleaned, periods, masks);
+    let mut waves = remove_waves(&mut cleaned, periods, masks);
     // Flares bend the fit of waves too, but stand out only once the waves are gone.
     if settings.input.clip == Clip::Careful && clip_strays(&mut cleaned, periods, masks) {
-        tallest = tallest.or(remove_waves(&mut cleaned, periods, masks));
+        waves = waves.or(remove_waves(&mut cleaned, periods, masks));
     }
-    (cleaned, tallest)
+    (cleaned, waves)
 }
 
 /// The prior on a period, less the orbits that lie inside the star.
@@ -349,6 +349,7 @@ fn entry(
     host: &Arc<Host>,
     companions: &[Companion],
     options: &CompareOptions,
+    other_waves: Option<OtherWaves>,
 ) -> Result<Entry> {
     let name = hypothesis.name();
     let searched = companions.iter().enumerate().filter(|&(index, companion)| match &hypothesis {
@@ -368,7 +369,8 @@ fn entry(
                 Ok(Companion { kind: kinds[index].clone(), ..companion })
             }
             Hypothesis::Pulsation => {
-                Ok(Companion { kind: rivals::pulsation(), transits: false, ..companion })
+                let kind = rivals::pulsation(other_waves.map_or(0, |waves| waves.count));
+                Ok(Companion { kind, transits: false, ..companion })
             }
             Hypothesis::Binary => {
                 Kind::parse("ecc:RTBE", &[]).map(|kind| Companion { kind, defaults, ..companion })

@@ -25,17 +25,25 @@ const COMPARABLE: f64 = 0.3;
 /// Higher harmonics than this are a companion's only as part of a comb, which is never a wave.
 const HIGHEST_HARMONIC: u32 = 12;
 
-/// Takes out the waves that the data show outside `masks`, and returns the tallest.
+/// The waves that were taken out.
+#[derive(Clone, Copy)]
+pub(super) struct OtherWaves {
+    pub tallest: Sinusoid,
+    /// How many there were in the average piece of the curve.
+    pub count: usize,
+}
+
+/// Takes out the waves that the data show outside `masks`.
 pub(super) fn remove_waves(
     curve: &mut Cow<LightCurve>,
     periods: &[Prior],
     masks: &[Window],
-) -> Option<Sinusoid> {
+) -> Option<OtherWaves> {
     // The rivals include a binary at twice the period.
     let orbits = periods.iter().map(|period| period.bounds());
     let orbits: Vec<_> =
         orbits.flat_map(|(lo, hi)| [1.0, 0.5].map(|share| (share / hi, share / lo))).collect();
-    let mut removed = Vec::new();
+    let (mut removed, mut judged) = (Vec::new(), 0);
     for (index, segment) in curve.segments.iter().enumerate() {
         if segment.kept_points() < FEWEST_POINTS {
             continue;
@@ -46,6 +54,7 @@ pub(super) fn remove_waves(
             let (own, span) =
                 (std::mem::replace(&mut start, end)..end, nodes.end() - nodes.start());
             let is_covered = nodes.time.len() as f64 * nodes.spacing_days >= LEAST_COVERAGE * span;
+            judged += usize::from(is_covered);
             let is_other = |wave: &&Wave| {
                 !orbits
                     .iter()
@@ -62,10 +71,9 @@ pub(super) fn remove_waves(
         let segment = &mut curve.to_mut().segments[*index];
         wave.subtract(&segment.time[rows.clone()], *gain, &mut segment.flux[rows.clone()]);
     }
-    removed
-        .iter()
-        .map(|(_, _, wave, _)| wave.line)
-        .max_by(|a, b| a.amplitude.total_cmp(&b.amplitude))
+    let lines = removed.iter().map(|(_, _, wave, _)| wave.line);
+    let tallest = lines.max_by(|a, b| a.amplitude.total_cmp(&b.amplitude))?;
+    Some(OtherWaves { tallest, count: (2 * removed.len() + judged) / (2 * judged) })
 }
 
 /// Whether a `line` among these `waves` may be part of a signal whose frequency lies in a range.

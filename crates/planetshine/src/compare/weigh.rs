@@ -76,8 +76,8 @@ impl Weighed {
 pub(super) enum Depth<'a> {
     /// As [`Self::Quick`], to find the noise that the model leaves.
     Pilot,
-    /// Far enough to tell whether it matters, which for most models is to the end.
-    Quick,
+    /// Far enough to tell whether it matters beside one of this ln Z. For most models that is to the end.
+    Quick(f64),
     /// Until it converges, from where a quick run left off if there was one.
     Thorough(Option<&'a Weighed>),
     /// Some way further, for a model that cannot matter but that the user asked for.
@@ -116,9 +116,9 @@ pub(super) fn weigh(
         Depth::Thorough(Some(quick)) | Depth::Further(quick) => (quick.anchor.clone(), quick.calls),
         _ => (None, 0),
     };
-    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick);
+    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_));
     let effort = match depth {
-        Depth::Pilot | Depth::Quick => study.effort.quick(),
+        Depth::Pilot | Depth::Quick(_) => study.effort.quick(),
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
     };
@@ -140,7 +140,9 @@ pub(super) fn weigh(
         let ln_z = run.estimate.ln_z - ln_possible + entry.ln_search;
         let care = match depth {
             Depth::Pilot => Care::Own,
-            Depth::Quick if study.options.models.is_empty() => Care::Unless(study.ln_best - ln_z),
+            Depth::Quick(ln_best) if study.options.models.is_empty() => {
+                Care::Unless(ln_best - ln_z)
+            }
             _ => Care::Full,
         };
         let noise = correct(study, &integrand, &run, anchor, care, random)?;
@@ -194,7 +196,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
             (study.noise.clone(), estimate, noise)
         }
     };
-    let is_rough = matches!((depth, &entry.hypothesis), (Depth::Quick, Hypothesis::Spots));
+    let is_rough = matches!((depth, &entry.hypothesis), (Depth::Quick(_), Hypothesis::Spots));
     let mut posterior = Posterior::default();
     add_noise(&mut posterior, &model, &noise, &vec![noise.misfit; SAMPLES as usize], random);
     Ok(Weighed {
@@ -224,14 +226,14 @@ fn integrate_spots(
     let plain = match (depth, &study.shapes) {
         (Depth::Thorough(Some(quick)) | Depth::Further(quick), None) => quick.noise.clone(),
         // Spots seldom matter beside a transit.
-        (Depth::Quick, Some(_)) => {
+        (Depth::Quick(_), Some(_)) => {
             model.integrate_from_afar(series, flux, None, random, monitor)?
         }
         _ => model.integrate_twice(series, flux, &study.anchor, random, monitor)?,
     };
     let without = model.ln_likelihood(series, &plain.kernel, flux);
     (model.overtones, model.tolerance) = (true, SPOT_TOLERANCE);
-    if let Depth::Quick = depth {
+    if let Depth::Quick(_) = depth {
         let gain = model.ln_likelihood(series, &plain.kernel, flux) - without;
         let error = plain.estimate.error.hypot(ROUGH_TOLERANCE + 0.5 * gain.abs());
         return Ok((model, Estimate { ln_z: plain.estimate.ln_z + gain, error }, plain));

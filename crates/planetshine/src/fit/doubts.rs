@@ -24,6 +24,8 @@ const TWIN_DEPTH: f64 = 0.15;
 const WAVE_TERMS: usize = 12;
 /// The wave counts if it lowers χ² by this much, which noise does once in 400 times.
 const WAVE_GAIN: f64 = 30.0;
+/// A dip that fills more of the orbit than this is always judged beside a wave.
+const LONGEST_SHARE: f64 = 0.2;
 /// The columns of the regression. The wave's terms follow.
 const FLUX: usize = 0;
 const SHAPE: usize = 1;
@@ -108,6 +110,11 @@ pub(super) fn standing(
     let (alone, chi2) = judge(&products);
     fit_out(&mut products, OUTLIER + 1..COLUMNS);
     let (beside_wave, wave_chi2) = judge(&products);
+    // A wave that adds nothing to a broad dip may still do as well in its place.
+    let wave_alone = wave_chi2 + beside_wave * beside_wave + WAVE_TERMS as f64;
+    let has_wave = chi2 - wave_chi2 > WAVE_GAIN
+        || wave_alone < chi2
+        || transit.duration_days > LONGEST_SHARE * transit.period_days;
     let seen = cycles.into_iter().filter(|(_, (_, weight))| *weight > 0.0);
     let events = seen.map(|(cycle, (pull, weight))| Occurrence {
         time: transit.epoch + cycle as f64 * transit.period_days,
@@ -115,7 +122,7 @@ pub(super) fn standing(
         weight,
     });
     Some(Standing {
-        snr: if chi2 - wave_chi2 > WAVE_GAIN { beside_wave } else { alone },
+        snr: if has_wave { beside_wave } else { alone },
         uneven: are_uneven(&Vec::from_iter(events)),
     })
 }

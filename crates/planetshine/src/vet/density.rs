@@ -9,10 +9,13 @@ use crate::search::transit::grid::central_duration_days;
 
 /// An eccentricity of 0.6 doubles a transit at most.
 const LONGEST_RATIO: f64 = 2.0;
+/// A single transit is held against an orbit of ten years. A wider one would hardly ever be caught.
+const LONGEST_ORBIT_DAYS: f64 = 3650.0;
 
 pub(super) fn test(subject: &Subject) -> Option<TestResult> {
     let transit = subject.transit?;
-    let period = transit.train.period()?;
+    let (period, longest) =
+        transit.train.period().map_or((LONGEST_ORBIT_DAYS, 1.0), |own| (own, LONGEST_RATIO));
     let Some((mass, radius)) = subject.star.mass.zip(subject.star.radius) else {
         return Some(TestResult::skipped("needs --star-mass and --star-radius"));
     };
@@ -22,9 +25,9 @@ pub(super) fn test(subject: &Subject) -> Option<TestResult> {
     // The duration goes as R / M^⅓.
     let doubt =
         (radius.sd.unwrap_or(0.0) / radius.value).hypot(mass.sd.unwrap_or(0.0) / mass.value / 3.0);
-    let limit = LONGEST_RATIO * (1.0 + 2.0 * doubt);
+    let limit = longest * (1.0 + 2.0 * doubt);
     let reason = format!(
-        "the transit lasts {ratio:.2} times a central one, which would need a density of {:.2} solar; the star's is {density:.2}",
+        "the transit lasts {ratio:.2} times a central one at {period:.1} d, which would need a density of {:.2} solar; the star's is {density:.2}",
         density / ratio.powi(3)
     );
     Some(TestResult::measured(ratio, limit, reason).fails_if(

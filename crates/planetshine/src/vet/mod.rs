@@ -17,9 +17,9 @@ mod phase;
 mod radius;
 mod rest_of_orbit;
 mod secondary;
-mod sharpness;
 mod significance;
 mod sinusoid;
+mod surroundings;
 mod uniqueness;
 mod v_shape;
 mod variability;
@@ -53,7 +53,7 @@ const TESTS: &[(&str, Test)] = &[
     ("sinusoid", sinusoid::test),
     (ONE_EVENT, one_event::test),
     (EVENT_SHAPE, event_shape::test),
-    ("sharpness", sharpness::test),
+    ("surroundings", surroundings::test),
     ("odd_even", odd_even::test),
     ("secondary", secondary::test),
     (CONSISTENCY, consistency::test),
