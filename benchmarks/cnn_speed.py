@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import torch
 from cnn_torch import DEFAULT, PAPER, Network, Shape, seeded
-from common import WORK, example, print_table
+from common import WORK, example, print_table, record
 
 SECONDS = 0.2
 ROUNDS = 2
@@ -68,6 +68,16 @@ def compare(name: str, shape: Shape, batch: int, threads: int) -> list[list[obje
         for key, pair in ours.items():
             times.setdefault(key, []).append(pair)
     best = {key: min(pairs) for key, pairs in times.items()}
+
+    if threads == 1:
+        for task in "inference", "training":
+            ratio = best[f"torch {task}"][1] / best[task][1]
+            target = "≥ 1.5" if (name, task) == ("paper", "training") else "≥ 2"
+            record(
+                f"CNN, {name}, {task}", "× PyTorch", [ratio], target, agreement=f"{difference:.0e}"
+            )
+        ratio = best["onnx"][1] / best["inference"][1]
+        record(f"CNN, {name}, inference", "× ONNX Runtime", [ratio], "≥ 2")
 
     def beside(task: str, peer: str) -> str:
         wall, cpu = np.divide(best[peer], best[task])

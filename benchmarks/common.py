@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PLANETSHINE_BUILD", ROOT / "target" / "release"))
 WORK = ROOT / "benchmarks" / ".work"
 WORK.mkdir(exist_ok=True)
+SUMMARY = WORK / "summary"
 
 
 def test_data() -> Path:
@@ -78,6 +79,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         cells = (f"{float(f'{x:.3g}'):g}" if isinstance(x, float) else str(x) for x in row)
         print("| " + " | ".join(cells) + " |")
     print(flush=True)
+
+
+def record(task: str, measure: str, figures: Iterable[float], target: str, **more: object) -> None:
+    """Keep one row for `benchmarks/run all`: the range of some figures beside their target.
+
+    A target is `≥ X` or `≤ X`. The row may also have an `agreement` and its peak `megabytes`.
+    """
+    values = [float(figure) for figure in figures]
+    row = {"task": task, "measure": measure, "range": [min(values), max(values)], "target": target}
+    SUMMARY.mkdir(exist_ok=True)
+    name = re.sub(r"\W", "_", f"{task} {measure}")
+    script = Path(sys.argv[0]).stem
+    (SUMMARY / f"{name}.json").write_text(json.dumps(row | more | {"script": script}))
 
 
 def peer_results(jobs: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:

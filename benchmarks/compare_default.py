@@ -9,7 +9,7 @@ from typing import Any
 import modern
 import numpy as np
 import samplers
-from common import Run, peer_results, planetshine, print_table
+from common import Run, peer_results, planetshine, print_table, record
 from modern import START, STEP, Values
 from scipy.special import logsumexp
 from scipy.stats import qmc
@@ -98,11 +98,17 @@ if __name__ == "__main__":
         if any(run.result["companions"][0]["transits"] != case.transits for run in runs):
             sys.exit(f"the two sides disagree on whether there is a transit in {label}")
         seconds = float(np.median([run.cpu_seconds for run in runs]))
+        expected = theirs["ln_z"] - case.ln_z_null()
+        gap = f"{max(abs(model['ln_bayes'] - expected) for model in found):.2f} in ln B"
+        target = "≥ 100" if sampler is samplers.multinest else "≥ 2"
+        ratio = theirs["seconds"] / seconds
+        more = {"agreement": gap, "megabytes": [run.peak_megabytes for run in runs]}
+        record(f"One default model, {label}", f"× {sampler.__name__}", [ratio], target, **more)
         evidences = ", ".join(f"{model['ln_bayes']:.2f}" for model in found)
         rows.append(
             [f"{case.model}, {label}", sampler.__name__]
-            + [f"{theirs['ln_z'] - case.ln_z_null():.2f} ± {theirs['error']:.2f}", evidences]
-            + [theirs["seconds"], seconds, theirs["seconds"] / seconds]
+            + [f"{expected:.2f} ± {theirs['error']:.2f}", evidences]
+            + [theirs["seconds"], seconds, ratio]
         )
     header = ["case", "peer", "its ln B", "ours, three seeds", "peer, s", "ours, s", "ratio"]
     print_table(header, rows)

@@ -8,7 +8,7 @@ from typing import Any
 import exonest
 import numpy as np
 import samplers
-from common import Run, peer_results, planetshine, print_table, test_data
+from common import Run, peer_results, planetshine, print_table, record, test_data
 from exonest import TABLE, Curve
 
 PAIR = ["ecc:RBE", "circ:RBE"]
@@ -66,6 +66,10 @@ def beside_peers(koi: Curve, koi_truth: dict[str, float], paper: Curve) -> None:
         values = [found["ln_bayes"] for found in theirs], [ln_bayes(run)[name] for name in models]
         errors = np.std(np.array(values) - [truth[name] for name in models], axis=1, mean=0.0)
         ratio = seconds / run.cpu_seconds
+        agreement = "ln B off by {1:.2g}, the peer's by {0:.2g}".format(*errors)
+        target = {samplers.nautilus: "≥ 2"}.get(sampler, "≥ 100" if curve is koi else "≥ 300")
+        more = {"agreement": agreement, "megabytes": [run.peak_megabytes]}
+        record(f"EXONEST, {label}", f"× {sampler.__name__}", [ratio], target, **more)
         rows.append([label, sampler.__name__, seconds, run.cpu_seconds, ratio, *map(float, errors)])
     header = ["case", "peer", "peer, s", "ours, s", "ratio", "peer's RMS error", "our RMS error"]
     print_table(header, rows)
@@ -73,13 +77,17 @@ def beside_peers(koi: Curve, koi_truth: dict[str, float], paper: Curve) -> None:
 
 def scaling(koi: Curve) -> None:
     one, two = (median_run(koi, threads=threads) for threads in (1, 2))
-    print(f"two threads: {one.wall_seconds / two.wall_seconds:.2f} times as fast as one\n")
+    gain = one.wall_seconds / two.wall_seconds
+    print(f"two threads: {gain:.2f} times as fast as one\n")
+    record("EXONEST, KOI-13, 17 models", "× one thread, on two", [gain], "≥ 1.7")
     rows = []
     for points in (4_000, 400_000):
         curve = exonest.simulate(f"scale-{points}", points, 90, 9 * (points / 4000) ** 0.5)
         run = median_run(curve)
         reading = planetshine("prepare", curve.path, "--preset", "placek2014", "--trend", "none")
         rows.append([points, run.cpu_seconds - reading.cpu_seconds, run.peak_megabytes])
+    growth, megabytes = [rows[1][1] / rows[0][1]], [rows[1][2]]
+    record("EXONEST, 400,000 points", "time over that of 4,000", growth, "≤ 2", megabytes=megabytes)
     print_table(["points, at one total S/N", "CPU s after reading", "peak MB"], rows)
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from common import WORK, peer_results, planetshine, print_table, test_data
+from common import WORK, peer_results, planetshine, print_table, record, test_data
 
 
 def star(files: str, mass: float, radius: float, teff: float, more: str = "") -> list[object]:
@@ -22,8 +22,13 @@ PLANETS = {
     "WASP-18": (star("wasp-18/*.fits", 1.295, 1.255, 6400, "--band tess"), "0.9415"),
     "WASP-18, no transits": (WASP_18, "0.9415"),
     "WASP-18, no transits or period": (WASP_18, "0.3:15"),
+    "WASP-121, no period": (star("wasp-121/*", 1.35, 1.46, 6460, "--band tess"), "0.3:15"),
     "Kepler-11 b, four years": (star("kepler-11/*", 0.96, 1.07, 5660), "10.304"),
 }
+WIDE_RANGES = [
+    ("a sector", "WASP-121", "WASP-121, no period"),
+    ("seven years", "WASP-18, no transits", "WASP-18, no transits or period"),
+]
 # Each with the periods that it is known for.
 OTHERS = {
     "GJ 1243, a rotator": (star("rotator*/*", 0.24, 0.27, 3260), [0.5926, 1.1852]),
@@ -88,6 +93,25 @@ if __name__ == "__main__":
     done = peer_results(jobs)
 
     planets({name: done[f"star {name}"] for name in PLANETS})
+    short = [done[f"star {name}"] for name in list(PLANETS)[:5]]
+    for span, some, target in (
+        ("a quarter or a sector", short, 30),
+        (
+            "four Kepler years",
+            [done["star Kepler-11 b, four years"]],
+            90,
+        ),
+    ):
+        seconds, megabytes = ([found[key] for found in some] for key in ("seconds", "megabytes"))
+        record(f"Default table, {span}", "CPU s", seconds, f"≤ {target}", megabytes=megabytes)
+    for star_name, known, blind in WIDE_RANGES:
+        ratio = done[f"star {blind}"]["seconds"] / done[f"star {known}"]["seconds"]
+        record(
+            f"Default table, {star_name}",
+            "time over 0.3–15 d, over a known period's",
+            [ratio],
+            "≤ 5",
+        )
     cells = {name: [outcome(done[f"star {name} {p}"]) for p in periods[name]] for name in OTHERS}
     header = ["planet, best model", "1.3 d", "2.9 d", "7.1 d", "0.5–5 d", "its period", "twice it"]
     print_table(header, [[name, *(own + ["", ""])[:6]] for name, own in cells.items()])

@@ -12,7 +12,7 @@ import batman
 import celerite2
 import exoplanet_core
 import numpy as np
-from common import WORK, example, print_table
+from common import WORK, example, print_table, record
 from numpy.typing import NDArray
 from pytransit import RoadRunnerModel
 
@@ -97,7 +97,7 @@ def with_exoplanet_core(times: Array, exposure: float) -> Model:
 def transits(e: float, exposure: float) -> None:
     centre = HOT_JUPITER.copy()
     centre[[5, 6, 9]] = e, 0.8, exposure
-    rows = []
+    rows: list[list[Any]] = []
     for layout, (start, end) in {"27 d": (-1.0, 26.0), "one transit": (-0.1, 0.1)}.items():
         for points in SIZES[:3] if exposure else SIZES:
             times = np.linspace(start, end, points)
@@ -112,7 +112,10 @@ def transits(e: float, exposure: float) -> None:
             costs = [cost(peer, varied, points) for peer in peers]
             rows.append([layout, points, own, *costs, min(costs) / own, *gaps])
     names = ["RoadRunner", "batman", "exoplanet-core"]
-    print(f"Transit, e = {e}, exposure {exposure * 1440:.0f} min")
+    task = f"Transit model, e = {e:g}, exposure {exposure * 1440:.0f} min"
+    gap = f"{max(row[-1] for row in rows):.1g} ppm"
+    record(task, "× the fastest of three", [row[6] for row in rows], "≥ 5", agreement=gap)
+    print(task)
     print_table(
         ["times", "points", "ours", *names, "ratio", *(f"{n} gap, ppm" for n in names)], rows
     )
@@ -135,7 +138,7 @@ def with_celerite2(kind: str, times: Array, values: Array) -> Model:
 
 
 def processes() -> None:
-    rows = []
+    rows: list[list[Any]] = []
     random = np.random.default_rng(1)
     for kind in ("oscillator", "matern", "rotation"):
         for points in SIZES:
@@ -148,6 +151,8 @@ def processes() -> None:
             assert gap < 1e-6 * points, gap
             theirs = cost(peer, varied, points)
             rows.append([kind, points, own, theirs, theirs / own, gap])
+    gaps = f"{max(row[-1] / row[1] for row in rows):.0e} in ln L a point"
+    record("Gaussian process", "× celerite2", [row[4] for row in rows], "≥ 2", agreement=gaps)
     print_table(["kernel", "points", "ours", "celerite2", "ratio", "gap in ln L"], rows)
 
 

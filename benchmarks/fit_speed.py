@@ -1,9 +1,9 @@
 """Whole fits: fit_speed.py [stars | emcee].
 
 `stars` times the default fit of real planets. `emcee` compares effective samples per CPU second of
-the worst parameter. There both sides fit one model with the same priors to the same points. Our
-time is the whole process. emcee's is its sampling alone: it starts on draws from the posterior, and
-pays for no reading, compiling, optimising or burn-in.
+the worst parameter. There both sides fit one model with the same priors to the same points, those
+near the transits, under the files' errors. Our time is the whole process. emcee's is its sampling
+alone: it starts on draws from the posterior, and pays for no reading, compiling or burn-in.
 """
 
 import shutil
@@ -14,11 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import celerite2
 import emcee
 import numpy as np
 import pandas as pd
-from common import WORK, peer_results, planetshine, print_table, test_data
+from common import WORK, peer_results, planetshine, print_table, record, test_data
 from numpy.typing import NDArray
 from pytransit import RoadRunnerModel
 
@@ -42,8 +41,9 @@ STARS = {
     "k2-3/*.fits": "--period 10.05 --period 24.65 --period 44.56",
     "kepler-11/*": "--period 13.02",
 }
-# The files, the noise, and emcee's steps.
-CONTESTS = [("hat-p-7/*", "white", 600), ("wasp-19/*", "white", 1200)]
+# The files, and emcee's steps.
+CONTESTS = {"hat-p-7/*": 4000, "wasp-19/*": 6000}
+PLAIN = ("--model", "circ:none", "--occultation=false", "--noise", "white", "--fix", "jitter_ppm=0")
 SHAPE = ["period_days", "epoch", "radius_ratio", "a_over_rstar", "impact", "q1", "q2"]
 
 
@@ -65,16 +65,14 @@ def stars() -> None:
 
 
 class Posterior:
-    """A circular transit by RoadRunner, with a baseline and a white level for each segment."""
+    """A circular transit by RoadRunner, with a baseline for each segment."""
 
     def __init__(self, folder: Path, zero: float) -> None:
         table = pd.read_csv(folder / "model.csv")
         self.time = table["time"].to_numpy() - zero
-        self.flux, self.error = table["flux"].to_numpy(), table["error"].to_numpy()
+        self.flux, self.weight = table["flux"].to_numpy(), table["error"].to_numpy() ** -2
         edges = np.flatnonzero(np.diff(table["segment"], prepend=0, append=0))
         self.segments = [slice(a, b) for a, b in zip(edges, edges[1:], strict=False)]
-        self.variance = self.error**2
-        self.typical = [np.sqrt(self.variance[own].mean()) for own in self.segments]
         self.model = RoadRunnerModel("quadratic")
         self.model.set_data(self.time)
 
@@ -82,27 +80,12 @@ class Posterior:
         period, epoch, k, a, impact, q1, q2 = point[:7]
         if not (0 < impact < 1 + k < a and k > 0 and 0 < q1 < 1 and 0 < q2 < 1):
             return -np.inf
-        count = len(self.segments)
-        baselines, levels = 1e-6 * point[7 : 7 + 2 * count].reshape(2, -1)
-        red = point[7 + 2 * count :]
-        if min(*levels, *red, 1.0) <= 0:
-            return -np.inf
         limb = np.sqrt(q1) * np.array([2 * q2, 1 - 2 * q2])
         model = self.model.evaluate(k, limb, epoch, period, a, np.arccos(impact / a))
-        total = -np.log(k * a * (1 + k) * levels.prod() * red.prod())
-        for own, typical, baseline, level in zip(
-            self.segments, self.typical, baselines, levels, strict=True
-        ):
-            scale, added = min(level / typical, 1) ** 2, max(level**2 - typical**2, 0)
-            variance = scale * self.variance[own] + added
+        total = -np.log(k * a * (1 + k))
+        for own, baseline in zip(self.segments, 1e-6 * point[7:], strict=True):
             residuals = self.flux[own] - (1 + baseline) * model[own]
-            if len(red):
-                kernel = celerite2.terms.Matern32Term(sigma=1e-6 * red[0], rho=red[1])
-                process = celerite2.GaussianProcess(kernel)
-                process.compute(self.time[own], diag=variance, check_sorted=False)
-                total += process.log_likelihood(residuals)
-            else:
-                total -= 0.5 * (residuals @ (residuals / variance) + np.log(variance).sum())
+            total -= 0.5 * residuals @ (residuals * self.weight[own])
         return float(total)
 
 
@@ -113,8 +96,7 @@ def with_emcee(folder: Path, steps: int) -> Any:
     posterior = Posterior(folder, zero)
     count = len(posterior.segments)
     numbers = [f"_{i + 1}" for i in range(count)] if count > 1 else [""]
-    names = SHAPE + [base + number for base in ("baseline_ppm", "noise_ppm") for number in numbers]
-    names += [name for name in ("gp_sigma_ppm", "gp_timescale_days") if name in draws]
+    names = SHAPE + [f"baseline_ppm{number}" for number in numbers]
     start = draws[names].drop_duplicates("impact").sample(32, random_state=0).to_numpy()
     posterior(start[0])
     np.random.seed(0)
@@ -137,10 +119,11 @@ def with_emcee(folder: Path, steps: int) -> Any:
 def against_emcee() -> None:
     jobs: dict[str, Callable[[], Any]] = {}
     ours = []
-    for pattern, noise, steps in CONTESTS:
-        name = f"{pattern.split('/')[0]}, {noise}"
-        same = ("--model", "circ:none", "--occultation=false", "--noise", noise)
-        folder = WORK / "fit_speed" / name
+    for pattern, steps in CONTESTS.items():
+        name, best = pattern.split("/")[0], fit(pattern, *PLAIN, "--ess", 100).result["best"]
+        period = best["period_days"]
+        far = f"{period},{best['epoch'] + period / 2},{24 * period - 3 * best['duration_hours']}"
+        same, folder = (*PLAIN, "--mask", far), WORK / "fit_speed" / name
         shutil.rmtree(folder, ignore_errors=True)
         fit(pattern, *same, "--out", folder)
         runs = [fit(pattern, *same, "--seed", seed) for seed in range(3)]
@@ -149,6 +132,8 @@ def against_emcee() -> None:
     rows = []
     for own, (name, peer) in zip(ours, peer_results(jobs).items(), strict=True):
         rates = [own, peer["rate"], own / peer["rate"]]
+        task, gap = f"Whole fit, {name.removeprefix('emcee ')}", f"{peer['gap']:.2f}σ"
+        record(task, "× emcee's effective samples", rates[2:], "≥ 20", agreement=gap)
         rows.append(
             [name.removeprefix("emcee "), *rates, peer["lengths"], peer["gap"], *peer["widths"]]
         )

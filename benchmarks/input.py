@@ -16,7 +16,7 @@ import pandas as pd
 import wotan
 from astropy.io import fits
 from astropy.table import Table
-from common import WORK, example, planetshine, print_table, test_data
+from common import WORK, example, planetshine, print_table, record, test_data
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -41,8 +41,8 @@ def data_file(pattern: str) -> Path:
 
 def our_reading(path: Path) -> tuple[Any, Floats]:
     """The timings, and the times and fluxes as two rows."""
-    report = example("input_kernels", "read", path, FOUND).result
-    return report, np.fromfile(FOUND).reshape(2, -1)
+    run = example("input_kernels", "read", path, FOUND)
+    return run.result | {"megabytes": run.peak_megabytes}, np.fromfile(FOUND).reshape(2, -1)
 
 
 def simulated(points: int) -> tuple[Floats, Floats]:
@@ -107,7 +107,7 @@ def pandas_reading(path: Path, **options: Any) -> list[Floats]:
 
 
 def compare_reading(peer: str, cases: list[tuple[Path, Callable[[Path], list[Floats]]]]) -> None:
-    rows = []
+    rows, megabytes = [], []
     for path, reading in cases:
         report, found = our_reading(path)
         # pandas' fast parser is not correctly rounded.
@@ -115,6 +115,9 @@ def compare_reading(peer: str, cases: list[tuple[Path, Callable[[Path], list[Flo
         theirs = least_seconds(partial(reading, path))
         times = [1e3 * seconds for seconds in (theirs, report["read"], report["load"])]
         rows.append((path.name[:24], found.shape[1], *times, theirs / report["read"]))
+        megabytes.append(report["megabytes"])
+    ratios, kind = [row[-1] for row in rows], "FITS" if peer == "astropy" else "text"
+    record(f"Reading {kind}", f"× {peer}", ratios, "≥ 2", agreement="10⁻¹⁴", megabytes=megabytes)
     print_table(["file", "rows", f"{peer} ms", "read ms", "read and prepare ms", "ratio"], rows)
 
 
@@ -162,6 +165,8 @@ def biweight() -> None:
         theirs, ours = least_seconds(flatten), run.result["seconds"]
         costs = (1e9 * theirs / len(days), 1e9 * ours / len(days), theirs / ours)
         rows.append((name, len(days), window, 1e6 * difference, *costs))
+    gap = f"{max(row[3] for row in rows):.1g} ppm"
+    record("Biweight trend", "× wotan", [row[-1] for row in rows], "≥ 2", agreement=gap)
     header = ["curve", "points", "window d", "largest difference ppm", "wotan ns", "ours ns"]
     print_table([*header, "ratio"], rows)
 
@@ -175,6 +180,9 @@ def scaling() -> None:
             costs = (1e9 * run.cpu_seconds / points, 2**20 * run.peak_megabytes / points)
             rows.append((path.suffix[1:], points, *costs))
         path.unlink()
+    growth = [large[2] / small[2] for small, large in (rows[:2], rows[2:])]
+    record("Preparing 10⁷ points", "time a point over that at 10⁶", growth, "≤ 1.5")
+    record("Preparing 10⁷ points", "peak bytes a point", [row[3] for row in rows[1::2]], "≤ 150")
     print_table(["format", "rows", "ns a point", "peak bytes a point"], rows)
 
 

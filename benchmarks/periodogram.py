@@ -10,11 +10,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import nifty_ls
 import numpy as np
 from astropy.timeseries import LombScargle
-from common import example, print_table, test_data
+from common import example, print_table, record, test_data
 from numpy.typing import NDArray
 from search_curves import read_fits
 
@@ -42,7 +43,7 @@ def nifty(curve: Array, grid: Array, terms: int) -> Array:
     return np.asarray(found.power)
 
 
-def compare(name: str, files: list[Path], terms: int) -> list[list[object]]:
+def compare(name: str, files: list[Path], terms: int) -> list[list[Any]]:
     times, flux = np.hstack([read_fits(file) for file in files])
     curve = np.array([times, flux, np.full_like(flux, flux.std())])
     with tempfile.NamedTemporaryFile("w") as file:
@@ -72,6 +73,10 @@ def main() -> None:
     rows = []
     for name, files in ((name, sorted(files)) for name, files in stars.items()):
         rows += compare(name, files, 1) + compare(name, files, 2)
+    error = max(float(row[5]) for row in rows)
+    for peer, terms, target in ("nifty-ls", (1, 2), "≥ 2"), ("astropy", (2,), "≥ 20"):
+        ratios = [row[4] for row in rows if row[2] == peer and row[1] in terms]
+        record("Periodogram", f"× {peer}", ratios, target, agreement=f"{error:.0e} in power")
     print_table(["Curve", "Terms", "Code", "CPU ms", "÷ ours", "Error"], rows)
 
 

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
-from common import ROOT, WORK, planetshine, print_table, test_data
+from common import ROOT, WORK, planetshine, print_table, record, test_data
 
 KOI_13 = "--band kepler --star-mass 1.72 --star-radius 1.71 --teff 7650 --dilution 0.46"
 WASP_18 = "--band tess --star-mass 1.295 --star-radius 1.255 --teff 6400 --flux-column flux_raw"
@@ -24,6 +24,7 @@ STARS: dict[str, tuple[str, str, list[float]]] = {
     "Kepler-11": ("kepler-11/*.gz", "", [10.3039, 13.0241, 22.6845, 31.9996, 46.6888, 118.3807]),
 }
 CASES = ["demo", *STARS, "million"]
+TARGETS = {"demo": 15, "WASP-19": 60, "Kepler-11": 600}
 FOLDER = WORK / "pipeline"
 
 
@@ -58,6 +59,9 @@ def row(case: str) -> list[object]:
         run.peak_megabytes,
         (FOLDER / case / "report.html").stat().st_size / 1e6,
     ]
+    if case in TARGETS:
+        more = {"agreement": f"{found} of {len(periods)} found", "megabytes": [run.peak_megabytes]}
+        record(f"Whole run, {case}", "CPU s", [run.cpu_seconds], f"≤ {TARGETS[case]}", **more)
     print(cells, file=sys.stderr)
     return cells
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import batman
 import numpy as np
-from common import ROOT, example, planetshine, print_table, test_data
+from common import ROOT, example, planetshine, print_table, record, test_data
 
 import planetshine as ps
 
@@ -69,7 +69,7 @@ def batman_seconds(points: int, calls: int) -> float:
 
 
 def kernels() -> None:
-    rows = []
+    rows: list[list[Any]] = []
     cases = [
         (kind, *size)
         for kind in ("flux", "ln_likelihood")
@@ -84,6 +84,10 @@ def kernels() -> None:
         np.testing.assert_allclose(np.sum(call()), expected, rtol=1e-9)
         peer = 1e6 * batman_seconds(points, calls) if kind == "flux" else ""
         rows.append([kind, points, 1e6 * rust, 1e6 * python, python / rust, peer])
+    large = [row[4] for row in rows if row[1] == 1_000_000]
+    added = [row[3] - row[2] for row in rows if row[1] == 100]
+    record("Python, 10⁶ points", "time over Rust's", large, "≤ 1.1", agreement="10⁻⁹")
+    record("Python, 100 points", "µs more than Rust", added, "≤ 10", agreement="10⁻⁹")
     print_table(["call", "points", "Rust, µs", "Python, µs", "ratio", "batman, µs"], rows)
 
 
@@ -108,7 +112,7 @@ def plugin() -> None:
     rows = []
     for red_noise in False, True:
         for orbit in "circ", "ecc":
-            row: list[object] = [f"{orbit}:RBE", "red" if red_noise else "white"]
+            row: list[Any] = [f"{orbit}:RBE", "red" if red_noise else "white"]
             seconds = []
             for name in f"{orbit}:RBE", f"{orbit}:RE+doppler":
                 start = time.process_time()
@@ -120,6 +124,7 @@ def plugin() -> None:
                     f"{result.model(name).ln_bayes:.3f} ± {result.model(name).ln_bayes_err:.3f}"
                 )
             rows.append([*row, *seconds, seconds[1] / seconds[0]])
+    record("Python plug-in", "time over the built-in's", [row[-1] for row in rows], "≤ 10")
     header = ["model", "noise", "ln B", "with the copy", "CPU s", "with the copy", "ratio"]
     print_table(header, rows)
 

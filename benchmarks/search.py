@@ -15,7 +15,7 @@ from pathlib import Path
 import gerbls
 import numpy as np
 from astropy.timeseries import BoxLeastSquares
-from common import WORK, example, planetshine, print_table, test_data
+from common import WORK, example, planetshine, print_table, record, test_data
 from search_curves import Array, read_fits
 from transitleastsquares import period_grid, transitleastsquares
 from wotan import flatten
@@ -123,6 +123,12 @@ def compare(case: Case) -> None:
     for name in PEERS:
         seconds, periods = time_peer(name, case)
         rows.append([name, periods, seconds, seconds / whole, seconds / alone])
+        # On one sector, starting a process and reading the file are not counted.
+        is_long = len(case.files) > 1
+        ratio = seconds / (whole if is_long else alone)
+        target = "≥ 100" if is_long and name == "TLS" else "≥ 2"
+        more = {"agreement": "a known planet", "megabytes": [runs[0].peak_megabytes]}
+        record(f"Transit search, {case.name}", f"× {name}", [ratio], target, **more)
     print_table([case.name, "Folds", "CPU s", "÷ whole command", "÷ search"], rows)
 
 
@@ -142,6 +148,10 @@ def threads(case: Case, first_only: bool) -> None:
         if one.result != two.result:
             raise SystemExit("the number of threads changed the result")
         speed_up = one.wall_seconds / two.wall_seconds
+        task, megabytes = f"Transit search, {case.name}, {label}", [two.peak_megabytes]
+        record(task, "× one thread, on two", [speed_up], "≥ 1.7", agreement="identical")
+        if not flags:
+            record(task, "CPU s", [one.cpu_seconds], "≤ 60", megabytes=megabytes)
         rows.append([label, one.cpu_seconds, speed_up, one.peak_megabytes, two.peak_megabytes])
     print_table([case.name, "CPU s", "Two threads, ×", "MB", "MB, two threads"], rows)
 

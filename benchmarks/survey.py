@@ -16,7 +16,7 @@ from typing import Any
 import batman
 import numpy as np
 from astropy.io import fits
-from common import WORK, Run, planetshine, print_table
+from common import WORK, Run, planetshine, print_table, record
 
 FOLDER = WORK / "survey"
 CADENCE_DAYS = 2 / 1440
@@ -160,9 +160,11 @@ def scaling(truths: list[Truth]) -> None:
     """Stars with no planet, so that the few costly ones do not decide the time."""
     plain = [number for number, truth in enumerate(truths) if truth["kind"] != "planet"]
     rows = []
-    for stars, threads in (200, 1), (200, 2):
+    for stars, threads in (200, 1), (200, 2), (800, 2):
         run, _ = survey("scaling", plain[:stars], "--no-follow-up", threads=threads)
         rows.append([stars, threads, run.wall_seconds, run.cpu_seconds, run.peak_megabytes])
+    gain, megabytes = [rows[0][2] / rows[1][2]], [rows[1][4]]
+    record("Survey, 200 sectors", "× one thread, on two", gain, "≥ 1.8", megabytes=megabytes)
     print_table(["stars", "threads", "wall s", "CPU s", "peak MB"], rows)
 
 

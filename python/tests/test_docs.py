@@ -2,11 +2,12 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import lightkurve as lk
 import pytest
 
-from stars import ROOT
+from stars import ROOT, command
 
 
 def blocks(page):
@@ -33,4 +34,19 @@ def test_the_examples_run(page, planet):
     shutil.copy(planet, "star.fits")
     names = {}
     exec("\n".join(blocks(page)), names)
+    assert names["result"].converged
+
+
+def test_the_readme_s_commands_and_code_run(planet):
+    readme = (ROOT / "README.md").read_text()
+    Path("folder").mkdir()
+    for name in "star.fits", "tess_lc.fits", "folder/star.fits":
+        shutil.copy(planet, name)
+    lines = re.findall(r"^planetshine (.*?) *#", readme, re.MULTILINE)
+    run, compare, survey = (command(*line.replace("*", "").split()) for line in lines)
+    assert run["candidates"][0]["period_days"] == pytest.approx(2, abs=1e-3)
+    assert compare["parameters"]["period_days"]["median"] == pytest.approx(2, abs=1e-3)
+    assert survey["catalogue"][0]["period_days"] == pytest.approx(2, abs=1e-3)
+    names = {}
+    exec(*blocks("../README.md"), names)
     assert names["result"].converged

@@ -22,6 +22,7 @@ use terminal::Terminal;
 #[derive(Parser)]
 #[command(name = "planetshine", bin_name = "planetshine", version)]
 #[command(after_help = "Examples:\n  planetshine demo\n  planetshine run tess*_lc.fits")]
+#[command(mut_subcommands(|command| command.mut_args(flags::finite_only)))]
 pub struct Arguments {
     /// What to do.
     #[command(subcommand)]

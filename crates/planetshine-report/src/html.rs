@@ -12,6 +12,28 @@ const FIGURE_BYTES: usize = 4_000_000;
 
 pub fn render(page: &Page) -> String {
     let mut room = FIGURE_BYTES;
+    let body = html! {
+        header {
+            h1 { (page.title) }
+            @if let Some(warning) = page.warning { p.warning { (warning) } }
+            p #verdict { (page.verdict) }
+            @for part in &page.opening { (block(part, &mut room)) }
+        }
+        nav { @for section in &page.sections {
+            a href={ "#" (section.id) } { (section.title.split(':').next().unwrap_or_default()) } " "
+        } }
+        main { @for section in &page.sections {
+            section id=(section.id) {
+                h2 { (section.title) }
+                @for part in &section.blocks { (block(part, &mut room)) }
+            }
+        } }
+    };
+    document(&format!("{} · planetshine", page.title), STYLE, &body)
+}
+
+/// A whole page.
+pub fn document(title: &str, style: &str, body: &Markup) -> String {
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -20,26 +42,10 @@ pub fn render(page: &Page) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 // Without an icon of its own, a browser asks for one.
                 link rel="icon" href="data:,";
-                title { (page.title) " · planetshine" }
-                style { (PreEscaped(STYLE)) }
+                title { (title) }
+                style { (PreEscaped(style)) }
             }
-            body {
-                header {
-                    h1 { (page.title) }
-                    @if let Some(warning) = page.warning { p.warning { (warning) } }
-                    p #verdict { (page.verdict) }
-                    @for part in &page.opening { (block(part, &mut room)) }
-                }
-                nav { @for section in &page.sections {
-                    a href={ "#" (section.id) } { (section.title.split(':').next().unwrap_or_default()) } " "
-                } }
-                main { @for section in &page.sections {
-                    section id=(section.id) {
-                        h2 { (section.title) }
-                        @for part in &section.blocks { (block(part, &mut room)) }
-                    }
-                } }
-            }
+            body { (body) }
         }
     };
     markup.into_string()

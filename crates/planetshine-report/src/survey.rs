@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 use planetshine::Result;
 use planetshine::output::{Bundle, write_atomically};
 use planetshine::pipeline::{CAVEAT, Verdict};
@@ -32,53 +32,41 @@ pub fn write_index(bundle: &Bundle, folder: &Path) -> Result<PathBuf> {
     let has_culprit =
         |row: &&Row| !row.is_promising() && row.verdict.is_some_and(|v| v != Verdict::Undecided);
     let (titles, detections) = survey.detection_table();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                link rel="icon" href="data:,";
-                title { "planetshine survey" }
-                style { (PreEscaped(STYLE)) }
+    let body = html! {
+        h1 { "Survey" }
+        p { (survey.headline()) }
+        p {
+            a href=(CATALOGUE) { (CATALOGUE) } " has all " (rows) " rows"
+            @if rows > survey.catalogue.len() {
+                ", and this page draws on the first " (survey.catalogue.len())
             }
-            body {
-                h1 { "Survey" }
-                p { (survey.headline()) }
-                p {
-                    a href=(CATALOGUE) { (CATALOGUE) } " has all " (rows) " rows"
-                    @if rows > survey.catalogue.len() {
-                        ", and this page draws on the first " (survey.catalogue.len())
-                    }
-                    ". " (CAVEAT)
-                }
-                (signals("Planets and candidates", survey.catalogue.iter().filter(|row| row.is_promising()), false))
-                (signals("Other signals", survey.catalogue.iter().filter(has_culprit), true))
-                @if !detections.is_empty() {
-                    h2 { "Folding periods that the networks detected, in minutes" }
-                    div.wide { table {
-                        tr { @for title in &titles { th.text { (title) } } }
-                        @for row in &detections { tr { @for cell in row { td.text { (cell) } } } }
-                    } }
-                }
-                @if !survey.failures.is_empty() {
-                    h2 { "Failures" }
-                    div.wide { table {
-                        tr { th.text { "star" } th.text { "cause" } }
-                        @for (star, cause) in &survey.failures {
-                            tr { td.text { (star) } td.reason { (cause) } }
-                        }
-                    } }
-                }
-                @if !survey.notices.is_empty() {
-                    h2 { "Notes" }
-                    ul { @for notice in &survey.notices { li { (notice) } } }
-                }
-            }
+            ". " (CAVEAT)
         }
+        (signals("Planets and candidates", survey.catalogue.iter().filter(|row| row.is_promising()), false))
+        (signals("Other signals", survey.catalogue.iter().filter(has_culprit), true))
+        @if !detections.is_empty() {
+            h2 { "Folding periods that the networks detected, in minutes" }
+            div.wide { table {
+                tr { @for title in &titles { th.text { (title) } } }
+                @for row in &detections { tr { @for cell in row { td.text { (cell) } } } }
+            } }
+        }
+        @if !survey.failures.is_empty() {
+            h2 { "Failures" }
+            div.wide { table {
+                tr { th.text { "star" } th.text { "cause" } }
+                @for (star, cause) in &survey.failures {
+                    tr { td.text { (star) } td.reason { (cause) } }
+                }
+            } }
+        }
+        @if !survey.notices.is_empty() {
+            h2 { "Notes" }
+            ul { @for notice in &survey.notices { li { (notice) } } } }
     };
+    let page = crate::html::document("planetshine survey", STYLE, &body);
     let path = folder.join(INDEX);
-    write_atomically(&path, |out| out.write_all(page.0.as_bytes()))?;
+    write_atomically(&path, |out| out.write_all(page.as_bytes()))?;
     Ok(path)
 }
 

@@ -63,6 +63,7 @@ impl Run {
     pub fn run(mut self, front: &dyn Front) -> anyhow::Result<()> {
         let layers = [self.input.layer(), self.star.layer()].into_iter();
         let settings = self.run.start(front, layers.chain(self.analysis.layers()))?;
+        pipeline::check(&settings, front.plugins())?;
         let curve = self.input.load(&settings, front)?;
         let job = self.run.begin_report(front, "run", &curve, &settings)?;
         let found = search(&curve, &settings, front)?;

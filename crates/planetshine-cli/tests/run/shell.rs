@@ -42,6 +42,21 @@ fn a_pipe_gets_no_colour_and_no_progress_and_may_close_early() {
     assert!(folder.path().join("out/report.html").exists());
 }
 
+#[test]
+fn a_flag_that_cannot_be_followed_is_named_before_any_work() {
+    let folder = star();
+    for (arguments, code, named) in [
+        ("prepare star.csv --bin nan", 2, "--bin"),
+        ("prepare star.csv --band none", 1, "--band"),
+        ("search star.csv --weights none", 1, "--weights"),
+        ("run star.csv --effort 0", 1, "--effort"),
+        ("survey star.csv --models circ:Z", 1, "circ:Z"),
+    ] {
+        let refusal = planetshine(&folder, arguments).assert().code(code);
+        assert!(stderr(&refusal).contains(named), "{arguments}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_a_run_and_leaves_nothing_behind() {

@@ -87,6 +87,17 @@ pub fn compare_with(
     Ok(assemble::assemble(&study, curve.time_system, weighed))
 }
 
+/// Refuses options that are out of range, and names that fit no table for so many `companions`.
+pub(crate) fn check(
+    options: &CompareOptions,
+    companions: usize,
+    plugins: &[Arc<dyn Effect>],
+) -> Result<()> {
+    let effects = [crate::model::effects::built_in(), plugins.to_vec()].concat();
+    options.check(effects.iter().map(|effect| effect.name()))?;
+    table::named(&options.models, companions, plugins).map(drop)
+}
+
 /// Weighs every model. Those that can win where the pilot fails go first, so that the rest know how
 /// much they have to beat.
 fn weigh_quickly(study: &Study, shared: &dyn Compressed) -> Result<Vec<Weighed>> {

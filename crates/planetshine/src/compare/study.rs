@@ -92,13 +92,11 @@ impl<'a> Study<'a> {
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
         let (options, modern) = (&settings.compare, settings.model.physics == Physics::Modern);
-        let effects = [crate::model::effects::built_in(), plugins.to_vec()].concat();
-        options.check(effects.iter().map(|effect| effect.name()))?;
         let periods = settings.model.period_priors()?;
         if periods.len() > MOST_COMPANIONS {
             return Err(Error::Setting(format!("compare takes at most {MOST_COMPANIONS} periods")));
         }
-        table::named(&options.models, periods.len(), plugins)?;
+        super::check(options, periods.len(), plugins)?;
         let host = Arc::new(Host::new(curve, settings)?);
         host.require_star("compare")?;
         let periods = periods

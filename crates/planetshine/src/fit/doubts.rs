@@ -1,7 +1,7 @@
 //! Checks on a fitted dip: that it is no wave and no outlier, and that it vouches for its period.
 
 use std::collections::BTreeMap;
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use nalgebra::DMatrix;
 use planetshine_sampling::mcmc::Peak;
@@ -13,7 +13,7 @@ use super::posterior::{Posterior, Problem};
 use super::scan::{Occurrence, are_uneven};
 use super::signal::Part;
 use crate::likelihood::celerite::{Factor, Points};
-use crate::model::Values;
+use crate::model::{Host, Values};
 
 /// Another dip is like the transit if it has this share of its depth, and this S/N on its own.
 const STRAY_DEPTH: f64 = 0.7;
@@ -24,8 +24,10 @@ const TWIN_DEPTH: f64 = 0.15;
 const WAVE_TERMS: usize = 12;
 /// The wave counts if it lowers χ² by this much, which noise does once in 400 times.
 const WAVE_GAIN: f64 = 30.0;
-/// A dip that fills more of the orbit than this is always judged beside a wave.
-const LONGEST_SHARE: f64 = 0.2;
+/// A dip that fills more of the orbit than this is broad. It is always judged beside a wave, and
+/// may last no more than the second number of central transits, with the star's errors and e = 0.6.
+const BROAD_SHARE: f64 = 0.15;
+const LONGEST_RATIO: f64 = 2.3;
 /// The columns of the regression. The wave's terms follow.
 const FLUX: usize = 0;
 const SHAPE: usize = 1;
@@ -112,9 +114,7 @@ pub(super) fn standing(
     let (beside_wave, wave_chi2) = judge(&products);
     // A wave that adds nothing to a broad dip may still do as well in its place.
     let wave_alone = wave_chi2 + beside_wave * beside_wave + WAVE_TERMS as f64;
-    let has_wave = chi2 - wave_chi2 > WAVE_GAIN
-        || wave_alone < chi2
-        || transit.duration_days > LONGEST_SHARE * transit.period_days;
+    let has_wave = chi2 - wave_chi2 > WAVE_GAIN || wave_alone < chi2 || is_broad(transit);
     let seen = cycles.into_iter().filter(|(_, (_, weight))| *weight > 0.0);
     let events = seen.map(|(cycle, (pull, weight))| Occurrence {
         time: transit.epoch + cycle as f64 * transit.period_days,
@@ -124,6 +124,19 @@ pub(super) fn standing(
     Some(Standing {
         snr: if has_wave { beside_wave } else { alone },
         uneven: are_uneven(&Vec::from_iter(events)),
+    })
+}
+
+fn is_broad(transit: &Transit) -> bool {
+    transit.duration_days > BROAD_SHARE * transit.period_days
+}
+
+/// Why a broad dip is too long for the star, if it is. So is a tide's trough at periastron.
+pub(super) fn overlong(host: &Host, transit: &Transit) -> Option<String> {
+    let sine = (1.0 + transit.radius_ratio) / host.a_over_rstar(transit.period_days)?;
+    let ratio = transit.duration_days / (transit.period_days / PI * sine.min(1.0).asin());
+    (is_broad(transit) && ratio > LONGEST_RATIO).then(|| {
+        format!("the best dip lasts {ratio:.1} times as long as a transit of this star would")
     })
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Process;
 use super::data::{Bins, Feature, Series};
-use super::doubts::{Standing, standing, untested};
+use super::doubts::{Standing, overlong, standing, untested};
 use super::leaps::{CLOSEST_START, count_cycles, reshape};
 use super::posterior::{Estimate, Plan, Posterior, Problem};
 use super::scan::{Dip, Doubt, Window, scan};
@@ -325,6 +325,7 @@ fn measure(
         let doubt = explain(dip).filter(|_| !(dip.doubt == Some(Doubt::Wave) && is_sharp));
         let few = untested(problem, transit, &masks);
         let doubt = doubt.or_else(faint).or_else(propped).or_else(|| few.clone().err());
+        let doubt = doubt.or_else(|| overlong(&plan.model.host, transit));
         located.transits[*place] = match doubt {
             Some(doubt) if !settings.fit.force => {
                 Err(format!("nothing transits at {period} d: {doubt}"))

@@ -55,7 +55,7 @@ impl FitOptions {
         }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let limits = [
             ("--chains", self.chains, 2, 64),
             ("--ess", self.ess, 100, 100_000),

@@ -36,6 +36,15 @@ impl Band {
     /// A built-in band (`kepler`, `tess`, `brite-red`, `brite-blue`), or a file with two columns:
     /// wavelength and response.
     pub fn load(name: &str, detector: Detector) -> Result<Self> {
+        Ok(Self::from_response(&Self::response(name)?, detector))
+    }
+
+    /// Refuses a name that [`Self::load`] would.
+    pub fn check(name: &str) -> Result<()> {
+        Self::response(name).map(drop)
+    }
+
+    fn response(name: &str) -> Result<Vec<(f64, f64)>> {
         let text = match name.to_ascii_lowercase().as_str() {
             "kepler" => include_str!("responses/kepler.txt").to_owned(),
             "tess" => include_str!("responses/tess.txt").to_owned(),
@@ -47,9 +56,7 @@ impl Band {
                 ))
             })?,
         };
-        let response =
-            parse_response(&text).map_err(|cause| Error::file(Path::new(name), cause))?;
-        Ok(Self::from_response(&response, detector))
+        parse_response(&text).map_err(|cause| Error::file(Path::new(name), cause))
     }
 
     /// `response` holds (wavelength in metres, response), sorted.
@@ -229,6 +236,7 @@ mod tests {
             (parse_response("# nm\n3200 1\n3900 1").unwrap()[0].0 / 3.2e-6 - 1.0).abs() < 1e-12
         );
         assert!(parse_response("400 0\n500 0").is_err());
+        assert!(parse_response("4x0 1\n500 1\n600 1").is_err());
         assert!(parse_response("400 1\nn/a 1\n600 1").is_err());
     }
 }

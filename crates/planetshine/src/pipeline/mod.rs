@@ -62,8 +62,16 @@ pub struct Signal {
     pub failures: Vec<String>,
 }
 
+/// Refuses the settings of a follow-up that no signal could work with, before any search is spent.
+pub fn check(settings: &Settings, plugins: &[Arc<dyn Effect>]) -> Result<()> {
+    settings.fit.check()?;
+    crate::fit::named_kinds(&settings.fit.models, 1)?;
+    crate::compare::check(&settings.compare, 1, plugins)
+}
+
 /// Searches `curve`, and follows up what it finds.
 pub fn run(curve: &LightCurve, settings: &Settings, monitor: &dyn Monitor) -> Result<Run> {
+    check(settings, &[])?;
     follow_up(curve, search(curve, settings, monitor)?, settings, &[], monitor)
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::io::{FluxUnit, Selection, TimeFrame};
+use crate::physics::band::Band;
 use crate::settings::Preset;
 use crate::star::Measured;
 use crate::{Error, LightCurve, Result};
@@ -255,6 +256,7 @@ impl InputOptions {
             within("--exposure", file.exposure_seconds, 0.0, 1e6)?;
             within("--time-offset", file.time_offset, -3e6, 3e6)?;
             file.time_frame()?;
+            file.band.as_deref().map(Band::check).transpose()?;
         }
         Ok(())
     }

@@ -41,6 +41,9 @@ pub(crate) fn search_with_nulls(
     monitor: &dyn Monitor,
 ) -> Result<SearchResult> {
     settings.search.check()?;
+    if let Some(path) = settings.cnn.weights.as_ref().filter(|path| !path.exists()) {
+        return Err(crate::Error::file(path, "does not exist, so it holds no --weights"));
+    }
     match settings.search.method {
         Method::Both => merge::both(curve, settings, nulls, monitor),
         Method::Cnn => crate::classifier::search(curve, settings, nulls, monitor),

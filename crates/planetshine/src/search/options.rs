@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// More than this many signals or null trials is a typing error.
 const MAX_SIGNALS: usize = 100;
 const MAX_NULL_TRIALS: usize = 100_000;
+/// Even a white dwarf is crossed more slowly than this.
+const SHORTEST_HOURS: f64 = 1e-4;
 
 /// A range of positive numbers, typed as `LO:HI`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,6 +135,8 @@ impl SearchOptions {
             format!("--max-signals is {}; it must be from 1 to {MAX_SIGNALS}", self.max_signals)
         } else if let Some(trials) = self.null_trials.filter(|&trials| trials > MAX_NULL_TRIALS) {
             format!("--null-trials is {trials}; it must be from 0 to {MAX_NULL_TRIALS}")
+        } else if let Some(hours) = self.duration_hours.filter(|hours| hours.lo < SHORTEST_HOURS) {
+            format!("--duration is {hours}; it must be {SHORTEST_HOURS} hours or more")
         } else if !(self.max_false_alarm > 0.0 && self.max_false_alarm < 1.0) {
             format!("--max-false-alarm is {}; it must lie between 0 and 1", self.max_false_alarm)
         } else {

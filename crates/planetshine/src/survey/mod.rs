@@ -149,6 +149,7 @@ pub fn survey(
     settings.survey.check()?;
     settings.input.check()?;
     settings.search.check()?;
+    crate::pipeline::check(settings, &[])?;
     settings.star.resolve(&Default::default())?;
     let scratch;
     let folder = match workplace.folder {

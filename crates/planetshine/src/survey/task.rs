@@ -238,7 +238,8 @@ impl Task {
         let (mut findings, mut bundle) = if settings.survey.follow_up {
             let run = follow_up(&curve, found, &settings, &[], monitor)?;
             let rows = run.candidates.iter().map(|signal| Row::of(&curve, signal)).collect();
-            (Findings { rows, failure: None }, Bundle::new(job("run").with(run), None))
+            let failure = run.candidates.iter().flat_map(|signal| &signal.failures).next().cloned();
+            (Findings { rows, failure }, Bundle::new(job("run").with(run), None))
         } else {
             (unfollowed(&curve, &found), Bundle::new(job("search").with(found), None))
         };

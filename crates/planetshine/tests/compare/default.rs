@@ -149,6 +149,40 @@ fn spots_and_pulsation_are_not_planets() {
 }
 
 #[test]
+fn a_strong_wave_at_another_period_neither_hides_a_planet_nor_makes_one() {
+    let spots = |t: f64| 1e4 * (TAU * t / 0.3).sin() + 2e3 * (2.0 * TAU * t / 0.3 + 1.0).sin();
+    let models = ["circ:RBE", "ecc:RBE", "binary", "pulsation"];
+    let bare = among(&alone(spots), &models);
+    assert!(bare.converged && bare.classes.noise > 0.25, "{:?}", bare.classes);
+    assert!(bare.verdict.iter().any(|sentence| sentence.contains("every 0.3000 d")));
+
+    let mut curve = observed(&["inclination_deg=60"], json!({}));
+    let ln_bayes = |curve: &LightCurve| model(&among(curve, &models[..1]), "circ:RBE").ln_bayes;
+    let (clear, segment) = (ln_bayes(&curve), &mut curve.segments[0]);
+    segment.flux.iter_mut().zip(&segment.time).for_each(|(flux, &t)| *flux += 1e-6 * spots(t));
+    assert!(clear > 10.0 && (ln_bayes(&curve) - clear).abs() < 1.5, "{clear}");
+}
+
+#[test]
+fn two_flares_a_period_apart_are_no_periastron() {
+    let flare = |t: f64, peak: f64| 400.0 * (-((t - peak) / 0.05).powi(2)).exp();
+    let comparison = among(&alone(|t| flare(t, 6.0) + flare(t, 6.0 + PERIOD)), &["ecc:RBE"]);
+    assert!(model(&comparison, "ecc:RBE").ln_bayes < 1.0);
+}
+
+#[test]
+fn one_more_wave_among_a_pulsators_many_is_no_planet() {
+    let modes = |t: f64| {
+        (0..12)
+            .map(|k| 900.0 * (t * (31.0 + f64::from(k) * (6.1 + 0.37 * f64::from(k)))).sin())
+            .sum::<f64>()
+    };
+    let curve = alone(|t| modes(t) + 30.0 * (TAU * t / PERIOD).sin());
+    let comparison = among(&curve, &["circ:R", "circ:RBE", "pulsation", "spots"]);
+    assert!(comparison.classes.variable > 0.5, "{:?}", comparison.classes);
+}
+
+#[test]
 fn a_searched_period_pays_for_the_range() {
     let curve = observed(&["inclination_deg=60"], json!({}));
     let ln_bayes = |period: &str, searched: Value| {

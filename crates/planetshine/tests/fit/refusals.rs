@@ -51,9 +51,24 @@ fn a_planet_does_not_transit_at_the_wrong_period() {
 #[test]
 fn two_of_many_transits_do_not_vouch_for_a_long_period() {
     let curve = simulated(&[], json!({})).curve;
-    let long = settings([json!({ "model": { "periods": [8.5] } })]);
-    let notices = planetshine::fit::locate(&curve, &long, &Silent).unwrap().notices;
-    assert!(notices.iter().any(|notice| notice.contains("other dips are as deep")), "{notices:?}");
+    let verdict = fitted(&curve, json!({ "model": { "periods": [8.5] } })).unwrap().verdict;
+    assert!(verdict.starts_with("nothing transits") && verdict.contains("just like"), "{verdict}");
+}
+
+#[test]
+fn the_trough_of_a_tide_at_periastron_is_no_transit() {
+    let orbit = ["inclination_deg=55", "eccentricity=0.25", "omega_deg=90", "mass_mjup=30"];
+    let star = json!({ "star": { "mass": 1.3, "radius": 1.7, "teff": 6300 } });
+    let curve = simulated(&[&orbit[..], &["noise_ppm=60"]].concat(), star.clone()).curve;
+    let fit = fitted(&curve, star).unwrap();
+    assert!(!fit.transit_found, "{}", fit.verdict);
+}
+
+#[test]
+fn a_wide_range_of_periods_is_searched() {
+    let wide = json!({ "model": { "periods": ["0.5:5"] }, "fit": { "ess": 100 } });
+    let period = fitted(&simulated(&[], json!({})).curve, wide).unwrap().parameters["period_days"];
+    assert!((period.median - 1.7).abs() < 4.0 * period.sd, "{period:?}");
 }
 
 #[test]

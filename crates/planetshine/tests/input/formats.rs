@@ -206,3 +206,9 @@ fn a_saved_curve_reads_back_whole() {
     assert_round_trip(read(csv("time-2457000,flux,err", &rows)));
     assert_round_trip(read(csv("time,flux,err", &rows)));
 }
+
+#[test]
+fn a_brite_header_with_no_end_is_refused() {
+    let header = "c start header\nc SatellID= UBr\nc column1 = HJD\nc column2 = FLUX\nc en?\n";
+    assert!(refusal(text(header, &rows(), |[t, y, _]| format!("{t} {y}"))).contains("BRITE"));
+}

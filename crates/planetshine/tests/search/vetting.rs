@@ -173,3 +173,15 @@ fn one_deep_event_is_not_paired_with_noise() {
         listing(&result)
     );
 }
+
+#[test]
+fn the_deepest_swing_of_a_short_lived_spot_is_no_single_transit() {
+    let mut star = season(21);
+    add(&mut star, |time| {
+        let life = (-((time - 30.0) / 1.2).powi(2)).exp();
+        -2e-3 * life * (TAU * (time - 30.0) / 0.5).cos().max(0.0)
+    });
+    let result = searched(&star);
+    assert!(planets(&result).is_empty(), "{}", listing(&result));
+    assert!(result.candidates.iter().any(|signal| signal.snr > 7.1), "{}", listing(&result));
+}
