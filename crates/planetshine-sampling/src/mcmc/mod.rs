@@ -1,7 +1,7 @@
 //! Markov chain Monte Carlo that tunes itself and stops by itself.
 //!
 //! A [`Peak`] climbs to the mode of a [`Target`] and measures its width. [`sample`] starts chains
-//! there and learns a likeness of the target from their history: a linear map, parabolas along curved
+//! there and learns a likeness of the target from their history: a linear map, curves along bent
 //! ridges, and a mixture of normal distributions for each group of coordinates. Most moves redraw
 //! some groups from that likeness, so that accepted points are nearly independent. The chains run
 //! until [`Diagnostics`] pass for every reported quantity.

@@ -13,7 +13,7 @@ use super::data::{Bins, Series};
 use super::noise::{Noise, PPM};
 use super::signal::{Occultation, Part, Signal, transit_orbit};
 use crate::model::{
-    Columns, Declaration, Model, Orbits, Parameter, System, Values, numbered, settle,
+    Columns, Declaration, Model, Orbits, Parameter, STELLAR, System, Values, numbered, settle,
 };
 use crate::{LightCurve, Monitor, Result};
 
@@ -53,6 +53,8 @@ pub(super) enum Block {
     Timing(usize),
     Shape(usize),
     Light(usize),
+    /// How the star's darkening shapes its tide, by the parameter's index. It follows the light.
+    Tide(usize),
     Mass(usize),
 }
 
@@ -133,6 +135,7 @@ impl<'a> Posterior<'a> {
             ("mass_mjup", Some(owner)) => Block::Mass(owner),
             (_, Some(owner)) => Block::Light(owner),
             ("q1" | "q2", _) => Block::Limb,
+            (base, _) if STELLAR.contains(&base) => Block::Tide(index),
             ("noise_ppm" | "jitter_ppm" | "baseline_ppm", _) => Block::White(index),
             (base, _) if base.starts_with("gp_") => Block::Process,
             _ => Block::Star(index),

@@ -175,7 +175,11 @@ pub(super) fn climb<'a>(
     if peak.point.len() <= JOINT_CLIMB_UP_TO {
         posterior.climb(&mut peak, 3, |_| true)?;
     } else {
-        for star in posterior.blocks().into_iter().filter(|block| matches!(block, Block::Star(_))) {
+        for star in posterior
+            .blocks()
+            .into_iter()
+            .filter(|block| matches!(block, Block::Star(_) | Block::Tide(_)))
+        {
             posterior.climb(&mut peak, 3, |block| block == star)?;
         }
     }

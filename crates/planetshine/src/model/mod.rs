@@ -34,7 +34,7 @@ use crate::{Error, Result};
 use effects::Context;
 
 /// Parameters that effects declare, but that belong to the star and so to no one companion.
-const STELLAR: [&str; 2] = ["limb_darkening_shift", "gravity_darkening_scale"];
+pub(crate) const STELLAR: [&str; 2] = ["limb_darkening_shift", "gravity_darkening_scale"];
 
 /// A star with its companions.
 #[derive(Clone)]

@@ -185,3 +185,11 @@ fn the_deepest_swing_of_a_short_lived_spot_is_no_single_transit() {
     assert!(planets(&result).is_empty(), "{}", listing(&result));
     assert!(result.candidates.iter().any(|signal| signal.snr > 7.1), "{}", listing(&result));
 }
+
+#[test]
+fn the_echo_of_a_deep_transit_does_not_hide_it() {
+    let mut star = with_planet(sun(&[(0.0, 27.0, SHORT_CADENCE)], 22), &orbit(5.9, 2.9, 0.1, 0.3));
+    // The trough of a tide around each transit is left over once that is masked.
+    add(&mut star, |time| -1.5e-3 * (-(((time + 0.05) % 5.9 - 2.95) / 0.13).powi(2)).exp());
+    assert_planets(&searched(&star), &[5.9], 1e-3);
+}

@@ -27,7 +27,7 @@ use sweep::Sweep;
 use train::Train;
 
 use super::noise::{Nodes, Noise, Series, Window};
-use super::{NullTrials, Periodogram, SearchOptions, SearchResult, Searched};
+use super::{Disposition, NullTrials, Periodogram, SearchOptions, SearchResult, Searched};
 use crate::classifier::Judge;
 use crate::star::StarOptions;
 use crate::{Error, LightCurve, Monitor, Result, Settings};
@@ -297,7 +297,18 @@ impl<'a> Hunt<'a> {
 
     /// Measures and vets one signal with all the others masked, and hands the noise back.
     fn vet_one(&mut self, index: usize, noise: Noise<'a>) -> Noise<'a> {
-        let view = self.view(noise, &self.signals[index], &self.masks(|k| k != index));
+        // What a later signal that is no planet has in common with this one is this one's own doing.
+        let is_doubted =
+            |k: usize| k > index && self.signals[k].candidate.disposition != Disposition::Candidate;
+        let own = self.signals[index].polished.train;
+        let misses = |window: &Window| {
+            let middle = 0.5 * (window.start + window.end);
+            (middle - own.time_of(own.cycle_at(middle))).abs()
+                > 0.5 * (own.duration_days + window.end - window.start)
+        };
+        let mut others = self.masks(|k| k != index && !is_doubted(k));
+        others.extend(self.masks(is_doubted).into_iter().filter(misses));
+        let view = self.view(noise, &self.signals[index], &others);
         self.signals[index].polished = view.polish(self, &self.signals[index]);
         let signal = &self.signals[index];
         self.signals[index].candidate = self.assess(signal, &view, view.scan(signal), index);
