@@ -41,7 +41,7 @@ pub struct Train {
     #[arg(long, value_name = "N")]
     batch: Option<usize>,
     /// Adam's highest learning rate [default: 0.003; yeh2020: 0.002]
-    #[arg(long, value_name = "RATE", allow_negative_numbers = true, value_parser = finite)]
+    #[arg(long, value_name = "RATE", allow_negative_numbers = true)]
     learning_rate: Option<f64>,
     /// Also train the first range on 1/16 to 2 times the samples, as yeh2020 does
     #[arg(long)]
@@ -53,10 +53,6 @@ pub struct Train {
     input: ReadFlags,
     #[command(flatten)]
     run: RunFlags,
-}
-
-fn finite(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("not a finite number")
 }
 
 impl Train {

@@ -134,7 +134,7 @@ impl StarFlags {
 /// Makes a flag that takes a number refuse NaN and infinity, which the settings would read as absent.
 pub fn finite_only(flag: clap::Arg) -> clap::Arg {
     let finite = |text: &str| {
-        text.parse::<f64>().ok().filter(|x| x.is_finite()).ok_or("it must be a finite number")
+        text.parse::<f64>().ok().filter(|x| x.is_finite()).ok_or("it is not a finite number")
     };
     let is_number = flag.get_value_parser().type_id() == std::any::TypeId::of::<f64>();
     if is_number { flag.value_parser(finite) } else { flag }

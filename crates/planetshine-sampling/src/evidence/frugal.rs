@@ -43,6 +43,28 @@ struct Round {
     ln_likelihood: Vec<f64>,
 }
 
+impl Round {
+    fn ln_density(&self, axes: &[Axis], points: &Points) -> Vec<f64> {
+        self.mixture.as_ref().map_or_else(|| points.ln_prior(axes), |own| own.ln_density(points))
+    }
+}
+
+/// ln Z from some rounds, each weighed by its own mixture alone. The later mixtures were fitted to
+/// these very draws, so weighing by all of them comes out too low, by about 0.1.
+fn unbiased(axes: &[Axis], rounds: &[Round]) -> Estimate {
+    let each = rounds.iter().flat_map(|round @ Round { points, ln_likelihood, .. }| {
+        let (ln_prior, own) = (points.ln_prior(axes), round.ln_density(axes, points));
+        column!(ln_likelihood, ln_prior, own => ln_likelihood + ln_prior - own)
+    });
+    let ln_weights: Vec<f64> = each.collect();
+    let (weights, draws) =
+        (normalised(&ln_weights), rounds.iter().map(|round| round.draws as f64).sum::<f64>());
+    Estimate {
+        ln_z: ln_sum_exp(&ln_weights) - draws.ln(),
+        error: (dot(&weights, &weights) - 1.0 / draws).max(0.0).sqrt(),
+    }
+}
+
 /// Computes ln Z to about `tolerance`, starting from the prior or from a known proposal. From the
 /// prior, a narrow peak takes some twenty rounds.
 pub fn frugal_evidence(
@@ -54,7 +76,7 @@ pub fn frugal_evidence(
     let mut problem = Problem::new(integrand);
     let axes = problem.axes.clone();
     let (size, enough) = (ROUND_PER_AXIS * axes.len(), EFFECTIVE_PER_AXIS * axes.len() as f64);
-    let (mut rounds, mut next, mut settled) = (Vec::<Round>::new(), start.cloned(), 0);
+    let (mut rounds, mut next, mut settled) = (Vec::<Round>::new(), start.cloned(), 0_usize);
     for done in 1.. {
         let (mixture, draws, points) = match next {
             None => (None, 2 * size, Points::from_prior(&axes, 2 * size, random)),
@@ -83,10 +105,7 @@ pub fn frugal_evidence(
         let ln_prior = samples.ln_prior(&axes);
         let nothing = vec![f64::MIN; samples.count()];
         let ln_density = rounds.iter().fold(nothing, |total, round| {
-            let (own, ln_draws) = (
-                round.mixture.as_ref().map_or_else(|| ln_prior.clone(), |m| m.ln_density(&samples)),
-                (round.draws as f64).ln(),
-            );
+            let (own, ln_draws) = (round.ln_density(&axes, &samples), (round.draws as f64).ln());
             column!(total, own => {
                 let own = own + ln_draws;
                 total.max(own) + ln(1.0 + exp((-(total - own).abs()).max(-100.0)))
@@ -106,8 +125,9 @@ pub fn frugal_evidence(
         // Older rounds no longer count, so a posterior that is hard to cover must settle for less.
         let leniency = (done as f64 / KEPT_ROUNDS as f64).max(1.0);
         if (settled >= 2 && error <= leniency * tolerance) || done >= most_rounds {
+            let late = unbiased(&axes, &rounds[rounds.len().saturating_sub(settled)..]);
             return Ok(Frugal {
-                estimate: Estimate { ln_z, error },
+                estimate: if late.ln_z.is_finite() { late } else { Estimate { ln_z, error } },
                 samples,
                 weights,
                 ln_likelihood,

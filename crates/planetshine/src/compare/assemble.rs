@@ -208,7 +208,7 @@ fn shows(kind: &Kind, name: &str) -> bool {
 }
 
 /// The probability of an effect given a companion, among the models that test it. Free harmonics
-/// come with every effect, so their winning says nothing of any one.
+/// come with every effect, so their winning says nothing of any one. It is NaN if every model has it.
 fn tested(study: &Study, shares: &[Share], name: &str) -> f64 {
     let ln_total = |test: &dyn Fn(&Kind) -> bool| {
         let models = study.entries.iter().zip(shares);
@@ -218,6 +218,9 @@ fn tested(study: &Study, shares: &[Share], name: &str) -> f64 {
     let is_plain = |kind: &Kind| name == "eccentric" || !kind.has("harmonics");
     let any_plain = ln_total(&is_plain).is_finite();
     let counts = |kind: &Kind| is_plain(kind) || !any_plain;
+    if study.entries.iter().flat_map(bodies).all(|(_, kind)| shows(kind, name)) {
+        return f64::NAN;
+    }
     (ln_total(&|kind| counts(kind) && shows(kind, name)) - ln_total(&counts)).exp().min(1.0)
 }
 

@@ -15,6 +15,9 @@ use crate::search::noise::{NODE_DAYS, Nodes, Window};
 const TREND_DAYS: f64 = 0.5;
 /// An event is a run of points beyond the first number of σ that reaches the second.
 const SIGMAS: (f64, f64) = (1.0, 4.0);
+/// Gaussian noise has such an event now and then. A piece is left whole unless it has this many, or
+/// one of so many σ.
+const TELLING: (usize, f64) = (5, 5.5);
 /// It recurs if, so many cycles before and after, this share of the points have that share of its height.
 const CYCLES: i32 = 5;
 const RECURRING: f64 = 0.7;
@@ -72,17 +75,22 @@ impl<'a> Excess<'a> {
         let side = |node: usize| (sigmas[node].abs() > SIGMAS.0).then_some(sigmas[node] > 0.0);
         let all = Vec::from_iter(0..time.len());
         let runs = all.chunk_by(|&a, &b| side(a) == side(b) && time[b] - time[a] < TREND_DAYS);
-        let strays = runs.filter(|run| {
+        let strays = runs.filter_map(|run| {
             let peak =
-                run.iter().copied().max_by(|&a, &b| sigmas[a].abs().total_cmp(&sigmas[b].abs()));
-            peak.filter(|&peak| sigmas[peak].abs() > SIGMAS.1)
-                .is_some_and(|peak| !periods.iter().any(|&period| self.may_recur(peak, period)))
+                run.iter().copied().max_by(|&a, &b| sigmas[a].abs().total_cmp(&sigmas[b].abs()))?;
+            let height = sigmas[peak].abs();
+            (height > SIGMAS.1 && !periods.iter().any(|&period| self.may_recur(peak, period)))
+                .then_some((run, height))
         });
-        let window = |run: &[usize]| {
+        let strays: Vec<(&[usize], f64)> = strays.collect();
+        if strays.len() < TELLING.0 && strays.iter().all(|&(_, height)| height < TELLING.1) {
+            return Vec::new();
+        }
+        let window = |(run, _): (&[usize], f64)| {
             let (first, last) = (time[run[0]], time[run[run.len() - 1]]);
             Window::around(0.5 * (first + last), 0.5 * (last - first + spacing_days))
         };
-        strays.map(window).collect()
+        strays.into_iter().map(window).collect()
     }
 
     /// Whether the event at `peak` recurs at a period within the prior, or too few of its cycles were

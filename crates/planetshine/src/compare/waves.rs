@@ -16,6 +16,8 @@ use crate::search::noise::{NODE_DAYS, Nodes, Noise, Sinusoid, Wave, Window};
 const FEWEST_POINTS: usize = 100;
 /// Where less of the time is observed, a companion's own aliases could pass for other waves.
 const LEAST_COVERAGE: f64 = 0.6;
+/// A search loses little by taking a peak of the noise for a line, but an evidence would change.
+const LEAST_PROMINENCE: f64 = 1.6;
 /// Two frequencies are told apart if they drift by this many cycles over a piece.
 const RESOLVED_CYCLES: f64 = 2.0;
 /// Spots at other latitudes turn at rates that differ by up to this share.
@@ -49,16 +51,17 @@ pub(super) fn remove_waves(
             continue;
         }
         let (pieces, mut start) = (Nodes::of(segment, NODE_DAYS), 0);
-        for (nodes, waves) in Noise::fit(&pieces, masks, &[]).lines() {
+        for (nodes, waves) in Noise::fit(&pieces, masks, &[]).polished(masks).lines() {
             let end = segment.time.partition_point(|&time| time < nodes.end() + nodes.spacing_days);
             let (own, span) =
                 (std::mem::replace(&mut start, end)..end, nodes.end() - nodes.start());
             let is_covered = nodes.time.len() as f64 * nodes.spacing_days >= LEAST_COVERAGE * span;
             judged += usize::from(is_covered);
             let is_other = |wave: &&Wave| {
-                !orbits
-                    .iter()
-                    .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
+                wave.prominence > LEAST_PROMINENCE
+                    && !orbits
+                        .iter()
+                        .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
             };
             removed.extend(waves.iter().filter(|_| is_covered).filter(is_other).map(|&wave| {
                 // The wave was fitted to means over a longer time than an exposure.

@@ -3,9 +3,10 @@
 use planetshine_sampling::mcmc::Peak;
 
 use super::locate::SHAPE_NAMES;
-use super::posterior::{Block, Posterior};
+use super::posterior::{Block, Estimate, Posterior};
 use super::scan::Dip;
 use crate::Result;
+use crate::model::{Parameter, numbered};
 
 /// No climb starts from a smaller a/R★.
 pub(super) const CLOSEST_START: f64 = 1.5;
@@ -39,6 +40,40 @@ pub(super) fn reshape(posterior: &Posterior, peak: &mut Peak, companion: usize, 
             }
         }
     }
+}
+
+/// The `estimate`, with each transit that the user's priors rule out moved to the best other impact
+/// parameter of the same duration. Held at the priors' walls instead, it could not climb away.
+pub(super) fn within_priors(posterior: &Posterior, estimate: &Estimate) -> Estimate {
+    let (mut best, count) = (estimate.clone(), posterior.model.companions.len());
+    for companion in 0..count {
+        let names = SHAPE_NAMES.map(|base| numbered(base, companion, count));
+        let is_allowed = |own: &Parameter| {
+            let (lo, hi) = own.prior.bounds();
+            own.ceiling.is_some()
+                || !names[2..].contains(&own.name)
+                || (lo..=hi).contains(&estimate[&own.name])
+        };
+        if posterior.parameters.iter().all(is_allowed) {
+            continue;
+        }
+        let [_, _, k, a, b] = names.each_ref().map(|name| estimate[name]);
+        let sine2 = ((1.0 + k).powi(2) - b * b) / (a * a - b * b);
+        let shapes =
+            [0.05, 0.3, 0.5, 0.7, 0.8, 0.86, 0.9, 0.93, 0.96].into_iter().flat_map(|share| {
+                [0.85, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0].map(|growth| {
+                    let (k, b) = (growth * k, share * (1.0 + growth * k));
+                    [k, (b * b + ((1.0 + k).powi(2) - b * b) / sine2).sqrt(), b]
+                })
+            });
+        let trials = shapes.map(|shape| {
+            let mut trial = best.clone();
+            trial.extend(names[2..].iter().cloned().zip(shape));
+            (posterior.height(&posterior.start(&trial)), trial)
+        });
+        best = trials.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(best.clone(), |(_, trial)| trial);
+    }
+    best
 }
 
 /// Tries other whole numbers of cycles in the longest gap, which the scan is too coarse to tell

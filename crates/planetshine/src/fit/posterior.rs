@@ -236,6 +236,11 @@ impl<'a> Posterior<'a> {
         Some((weight.ln_prior + ln_constraint + ln_likelihood, weight.barrier))
     }
 
+    /// The log-likelihood at a peak, or the least number if there is none.
+    pub fn height(&self, peak: &Peak) -> f64 {
+        self.ln_likelihood(&self.values(&peak.point)).max(f64::MIN)
+    }
+
     /// The log-likelihood of one sample.
     pub fn ln_likelihood(&self, values: &Values) -> f64 {
         let scratch = &mut Scratch { values: values.clone(), ..Scratch::default() };

@@ -4,6 +4,7 @@ use planetshine_sampling::mcmc::Peak;
 
 use super::Process;
 use super::data::{Bins, Series};
+use super::leaps::within_priors;
 use super::noise::PPM;
 use super::posterior::{Block, Estimate, Plan, Posterior, Problem};
 use crate::Result;
@@ -80,15 +81,13 @@ impl<'a> Candidate<'a> {
         posterior: Posterior<'a>,
         starts: impl IntoIterator<Item = Estimate>,
     ) -> Result<Self> {
-        let height =
-            |peak: &Peak| posterior.ln_likelihood(&posterior.values(&peak.point)).max(f64::MIN);
         let peaks = starts
             .into_iter()
             .map(|start| posterior.start(&start))
-            .map(|peak| (height(&peak), peak));
+            .map(|peak| (posterior.height(&peak), peak));
         let (_, mut peak) = peaks.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a start");
         climb_noise(&posterior, &mut peak, 10)?;
-        Ok(Self { ln_likelihood: height(&peak), posterior, peak })
+        Ok(Self { ln_likelihood: posterior.height(&peak), posterior, peak })
     }
 
     fn estimate(&self) -> Estimate {
@@ -131,7 +130,7 @@ pub(super) fn climb<'a>(
     let with = |process| Posterior::new(problem, plan, bins, process);
     let first =
         with(wanted.filter(|&process| process == Process::White).unwrap_or(Process::Matern))?;
-    let mut peak = first.start(estimate);
+    let mut peak = first.start(&within_priors(&first, estimate));
     climb_phase_curves(&first, &mut peak)?;
     climb_transits(&first, &mut peak, 10)?;
     climb_phase_curves(&first, &mut peak)?;

@@ -174,7 +174,11 @@ fn two_flares_a_period_apart_are_no_periastron() {
 fn one_more_wave_among_a_pulsators_many_is_no_planet() {
     let modes = |t: f64| {
         (0..12)
-            .map(|k| 900.0 * (t * (31.0 + f64::from(k) * (6.1 + 0.37 * f64::from(k)))).sin())
+            .map(|k| {
+                3000.0
+                    * 0.7_f64.powi(k)
+                    * (t * (31.0 + f64::from(k) * (6.1 + 0.37 * f64::from(k)))).sin()
+            })
             .sum::<f64>()
     };
     let curve = alone(|t| modes(t) + 30.0 * (TAU * t / PERIOD).sin());

@@ -65,6 +65,16 @@ fn the_trough_of_a_tide_at_periastron_is_no_transit() {
 }
 
 #[test]
+fn priors_that_rule_out_a_central_transit_lead_to_a_grazing_one() {
+    let truth = ["radius_ratio=0.046", "impact=0.955", "a_over_rstar=5", "noise_ppm=280"];
+    let priors =
+        json!({ "radius_ratio": "log-uniform:0.04:0.15", "a_over_rstar": "log-uniform:3:10" });
+    let layer = json!({ "model": { "priors": priors }, "fit": { "ess": 200 } });
+    let fit = fitted(&simulated(&truth, json!({})).curve, layer).unwrap();
+    assert!(fit.parameters["impact"].median > 0.85, "{:?}", fit.parameters["impact"]);
+}
+
+#[test]
 fn a_wide_range_of_periods_is_searched() {
     let wide = json!({ "model": { "periods": ["0.5:5"] }, "fit": { "ess": 100 } });
     let period = fitted(&simulated(&[], json!({})).curve, wide).unwrap().parameters["period_days"];

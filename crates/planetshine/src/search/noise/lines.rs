@@ -42,6 +42,8 @@ pub struct Sinusoid {
 #[derive(Clone, Copy, Debug)]
 pub struct Wave {
     pub line: Sinusoid,
+    /// Its power over that which makes a line, as noise around it sets that; infinite if it was known.
+    pub prominence: f64,
     centre: f64,
     span_days: f64,
     amplitudes: [f64; 4],
@@ -50,7 +52,7 @@ pub struct Wave {
 impl Wave {
     /// Takes `gain` times the wave from the `flux` at some times.
     pub fn subtract(&self, time: &[f64], gain: f64, flux: &mut [f64]) {
-        let Self { line, centre, span_days, amplitudes } = *self;
+        let Self { line, centre, span_days, amplitudes, .. } = *self;
         vectorized!(for (flux, time) in flux.iter_mut().zip(time) {
             let [a, b, c, d] = terms(time - centre, line.per_day, span_days);
             *flux -= gain
@@ -88,8 +90,17 @@ impl<'a> LineRemover<'a> {
 
     /// Removes the tallest significant line, if there is one.
     pub fn remove_tallest(&mut self) -> Option<Wave> {
-        let rough = Power::new(self.nodes, &self.innovations).tallest_line(self)?;
-        self.remove(rough + self.fit(rough)?.frequency_error() / self.span_days())
+        let (rough, prominence) = Power::new(self.nodes, &self.innovations).tallest_line(self)?;
+        let wave = self.remove(rough + self.fit(rough)?.frequency_error() / self.span_days())?;
+        Some(Wave { prominence, ..wave })
+    }
+
+    /// Removes what is left of a `wave`, and adds that to it.
+    pub fn polish(&mut self, wave: &mut Wave) {
+        if let Some(rest) = self.remove(wave.line.per_day) {
+            wave.amplitudes.iter_mut().zip(rest.amplitudes).for_each(|(own, rest)| *own += rest);
+            wave.line.amplitude = wave.amplitudes[0].hypot(wave.amplitudes[1]);
+        }
     }
 
     /// Removes a sinusoid of this frequency, whose amplitude and phase may drift linearly.
@@ -100,6 +111,7 @@ impl<'a> LineRemover<'a> {
         self.innovations.iter_mut().zip(&line.whitened).for_each(|(x, row)| *x -= value(row));
         Some(Wave {
             line: Sinusoid { per_day, amplitude: line.amplitudes[0].hypot(line.amplitudes[1]) },
+            prominence: f64::INFINITY,
             centre: self.centre(),
             span_days: self.span_days(),
             amplitudes: line.amplitudes.into(),
@@ -216,8 +228,8 @@ impl Power {
         }
     }
 
-    /// The frequency of the tallest significant line that is no tooth of a comb.
-    fn tallest_line(&self, of: &LineRemover) -> Option<f64> {
+    /// The frequency and the prominence of the tallest significant line that is no tooth of a comb.
+    fn tallest_line(&self, of: &LineRemover) -> Option<(f64, f64)> {
         let nodes = of.nodes;
         let white =
             of.spectrum.white * nodes.variance[nodes.variance.len() / 2] * nodes.spacing_days;
@@ -233,7 +245,7 @@ impl Power {
             .collect();
         peaks.sort_by(|&a, &b| height(b).total_cmp(&height(a)));
         let line = peaks.into_iter().find(|&bin| !self.in_comb(bin, height))?;
-        Some(self.summit(line) * self.bin_per_day)
+        Some((self.summit(line) * self.bin_per_day, self.contrast[line] / threshold))
     }
 
     /// The place of a peak between the bins.

@@ -73,6 +73,18 @@ impl<'a> Noise<'a> {
         Self { pieces: pieces.par_iter().map(fit).collect() }
     }
 
+    /// Fits each line again. The first fit was under a spectrum that the lines themselves had swollen.
+    pub fn polished(mut self, windows: &[Window]) -> Self {
+        for PieceNoise { nodes, spectrum, flux, lines } in &mut self.pieces {
+            if !lines.is_empty() {
+                let filter = Filter::new(nodes, spectrum, &flags(nodes, windows));
+                let mut remover = LineRemover::new(nodes, spectrum, &filter, flux);
+                lines.iter_mut().for_each(|wave| remover.polish(wave));
+            }
+        }
+        self
+    }
+
     /// These spectra with the flux of `other`, which has had other lines taken from it.
     pub fn on_flux_of(mut self, other: &Noise) -> Self {
         self.pieces
