@@ -51,17 +51,18 @@ pub(super) fn remove_waves(
             continue;
         }
         let (pieces, mut start) = (Nodes::of(segment, NODE_DAYS), 0);
-        for (nodes, waves) in Noise::fit(&pieces, masks, &[]).polished(masks).lines() {
+        for (nodes, waves) in
+            Noise::fit(&pieces, masks, &[]).polished(LEAST_PROMINENCE, masks).lines()
+        {
             let end = segment.time.partition_point(|&time| time < nodes.end() + nodes.spacing_days);
             let (own, span) =
                 (std::mem::replace(&mut start, end)..end, nodes.end() - nodes.start());
             let is_covered = nodes.time.len() as f64 * nodes.spacing_days >= LEAST_COVERAGE * span;
             judged += usize::from(is_covered);
             let is_other = |wave: &&Wave| {
-                wave.prominence > LEAST_PROMINENCE
-                    && !orbits
-                        .iter()
-                        .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
+                !orbits
+                    .iter()
+                    .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
             };
             removed.extend(waves.iter().filter(|_| is_covered).filter(is_other).map(|&wave| {
                 // The wave was fitted to means over a longer time than an exposure.

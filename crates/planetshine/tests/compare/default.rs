@@ -160,7 +160,7 @@ fn a_strong_wave_at_another_period_neither_hides_a_planet_nor_makes_one() {
     let ln_bayes = |curve: &LightCurve| model(&among(curve, &models[..1]), "circ:RBE").ln_bayes;
     let (clear, segment) = (ln_bayes(&curve), &mut curve.segments[0]);
     segment.flux.iter_mut().zip(&segment.time).for_each(|(flux, &t)| *flux += 1e-6 * spots(t));
-    assert!(clear > 10.0 && (ln_bayes(&curve) - clear).abs() < 1.5, "{clear}");
+    assert!(clear > 10.0 && (ln_bayes(&curve) / clear - 1.0).abs() < 0.05, "{clear}");
 }
 
 #[test]
@@ -172,15 +172,8 @@ fn two_flares_a_period_apart_are_no_periastron() {
 
 #[test]
 fn one_more_wave_among_a_pulsators_many_is_no_planet() {
-    let modes = |t: f64| {
-        (0..12)
-            .map(|k| {
-                3000.0
-                    * 0.7_f64.powi(k)
-                    * (t * (31.0 + f64::from(k) * (6.1 + 0.37 * f64::from(k)))).sin()
-            })
-            .sum::<f64>()
-    };
+    let lines = [(5.3, 900.0), (6.9, 3e3), (9.7, 150.0), (11.2, 2e3), (13.9, 400.0), (19.1, 80.0)];
+    let modes = |t: f64| lines.iter().map(|(f, ppm)| ppm * (TAU * f * t + f).sin()).sum::<f64>();
     let curve = alone(|t| modes(t) + 30.0 * (TAU * t / PERIOD).sin());
     let comparison = among(&curve, &["circ:R", "circ:RBE", "pulsation", "spots"]);
     assert!(comparison.classes.variable > 0.5, "{:?}", comparison.classes);

@@ -42,8 +42,8 @@ pub struct Sinusoid {
 #[derive(Clone, Copy, Debug)]
 pub struct Wave {
     pub line: Sinusoid,
-    /// Its power over that which makes a line, as noise around it sets that; infinite if it was known.
-    pub prominence: f64,
+    /// Its power over that which makes a line, as the noise sets that; infinite if it was known.
+    pub(super) prominence: f64,
     centre: f64,
     span_days: f64,
     amplitudes: [f64; 4],
@@ -91,16 +91,21 @@ impl<'a> LineRemover<'a> {
     /// Removes the tallest significant line, if there is one.
     pub fn remove_tallest(&mut self) -> Option<Wave> {
         let (rough, prominence) = Power::new(self.nodes, &self.innovations).tallest_line(self)?;
-        let wave = self.remove(rough + self.fit(rough)?.frequency_error() / self.span_days())?;
-        Some(Wave { prominence, ..wave })
+        Some(Wave { prominence, ..self.remove_near(rough)? })
     }
 
-    /// Removes what is left of a `wave`, and adds that to it.
+    /// Puts a `wave` back, and removes it afresh.
     pub fn polish(&mut self, wave: &mut Wave) {
-        if let Some(rest) = self.remove(wave.line.per_day) {
-            wave.amplitudes.iter_mut().zip(rest.amplitudes).for_each(|(own, rest)| *own += rest);
-            wave.line.amplitude = wave.amplitudes[0].hypot(wave.amplitudes[1]);
+        wave.subtract(&self.nodes.time, -1.0, self.flux);
+        self.innovations = self.filter.innovations(self.flux);
+        match self.remove_near(wave.line.per_day) {
+            Some(better) => *wave = Wave { prominence: wave.prominence, ..better },
+            None => wave.subtract(&self.nodes.time, 1.0, self.flux),
         }
+    }
+
+    fn remove_near(&mut self, per_day: f64) -> Option<Wave> {
+        self.remove(per_day + self.fit(per_day)?.frequency_error() / self.span_days())
     }
 
     /// Removes a sinusoid of this frequency, whose amplitude and phase may drift linearly.
@@ -245,7 +250,9 @@ impl Power {
             .collect();
         peaks.sort_by(|&a, &b| height(b).total_cmp(&height(a)));
         let line = peaks.into_iter().find(|&bin| !self.in_comb(bin, height))?;
-        Some((self.summit(line) * self.bin_per_day, self.contrast[line] / threshold))
+        // Beside a strong slow signal the innovations are too faint, and all else stands out.
+        let overall = self.power[line] * LN_2 / median_in_place(&mut self.power.clone()).max(1e-30);
+        Some((self.summit(line) * self.bin_per_day, self.contrast[line].min(overall) / threshold))
     }
 
     /// The place of a peak between the bins.

@@ -73,9 +73,13 @@ impl<'a> Noise<'a> {
         Self { pieces: pieces.par_iter().map(fit).collect() }
     }
 
-    /// Fits each line again. The first fit was under a spectrum that the lines themselves had swollen.
-    pub fn polished(mut self, windows: &[Window]) -> Self {
+    /// Keeps the lines of this `prominence`, and fits each again. The first fit was under a spectrum
+    /// that the lines themselves had swollen.
+    pub fn polished(mut self, prominence: f64, windows: &[Window]) -> Self {
         for PieceNoise { nodes, spectrum, flux, lines } in &mut self.pieces {
+            for faint in lines.extract_if(.., |wave| wave.prominence < prominence) {
+                faint.subtract(&nodes.time, -1.0, flux);
+            }
             if !lines.is_empty() {
                 let filter = Filter::new(nodes, spectrum, &flags(nodes, windows));
                 let mut remover = LineRemover::new(nodes, spectrum, &filter, flux);
