@@ -246,7 +246,7 @@ fn average(study: &Study, weighed: &[Weighed], shares: &[Share]) -> Columns {
         .iter()
         .enumerate()
         .flat_map(|(model, (weighed, _))| {
-            (0..weighed.posterior.is_planet.len()).map(move |sample| (model, sample))
+            (0..weighed.posterior.heavy_weight.len()).map(move |sample| (model, sample))
         })
         .collect();
     let drawn =

@@ -7,6 +7,7 @@
 use planetshine_sampling::{ln_sum_exp, normalised};
 
 use super::Odds;
+use super::posterior::planet_share;
 use super::study::{Entry, Study};
 use super::table::Hypothesis;
 use super::weigh::Weighed;
@@ -94,12 +95,11 @@ pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
     let total: f64 = priors.iter().flatten().sum();
 
     let ln_terms = priors.iter().zip(weighed).flat_map(|(prior, weighed)| {
-        let (flags, planets) = (&weighed.posterior.is_planet, weighed.prior_planet_share);
-        let found =
-            flags.iter().filter(|&&planet| planet).count() as f64 / flags.len().max(1) as f64;
+        let (weights, planets) = (&weighed.posterior.heavy_weight, weighed.prior_planet_share);
         let mixed = planets > 0.0 && planets < 1.0;
         let gain = if mixed {
-            [found / planets, (1.0 - found) / (1.0 - planets), 1.0, 1.0]
+            let heavy = weights.iter().sum::<f64>() / weights.len() as f64;
+            [planet_share(weights) / planets, heavy / (1.0 - planets), 1.0, 1.0]
         } else {
             [1.0; 4]
         };
@@ -135,12 +135,11 @@ fn within_class(odds: &Odds, entry: &Entry, entries: &[Entry]) -> f64 {
 /// The weights of the samples of some models, so that together they are the average over them.
 pub(super) fn sample_weights(models: &[(&Weighed, &Share)]) -> Vec<f64> {
     let each = models.iter().flat_map(|(weighed, share)| {
-        let flags = &weighed.posterior.is_planet;
-        let planets = flags.iter().filter(|&&planet| planet).count();
-        let ln_weight =
-            |class: usize, count: usize| share.ln_posterior[class] - (count as f64).ln();
-        let weights = [ln_weight(HEAVY, flags.len() - planets), ln_weight(PLANET, planets)];
-        flags.iter().map(move |&planet| weights[usize::from(planet)])
+        let weights = &weighed.posterior.heavy_weight;
+        let planet =
+            share.ln_posterior[PLANET] - (planet_share(weights) * weights.len() as f64).ln();
+        let heavy = share.ln_posterior[HEAVY] - weights.iter().sum::<f64>().ln();
+        weights.iter().map(move |&weight| if weight == 0.0 { planet } else { heavy + weight.ln() })
     });
     normalised(&each.collect::<Vec<_>>())
 }

@@ -12,6 +12,10 @@ use crate::physics::constants::JUPITER_RADIUS_SOLAR;
 
 /// No planet is known to be larger than this.
 pub(super) const PLANET_RADIUS_LIMIT_RJUP: f64 = 2.5;
+/// Brown dwarfs and stars are larger than this, so a smaller heavy body is a white dwarf.
+const WHITE_DWARF_RADIUS_RJUP: f64 = 0.6;
+/// The weight of a transiting white dwarf beside any other heavy companion.
+const WHITE_DWARF_WEIGHT: f64 = 0.02;
 /// A posterior presses on an edge if its median is within this share of the prior from it, and its
 /// 16% quantile lies less than the second share as far: 0.25 for a wall, 0.53 for a peak 2σ away.
 const PILE_UP: (f64, f64) = (0.15, 0.42);
@@ -23,8 +27,8 @@ pub(super) struct Posterior {
     pub columns: Columns,
     /// Each sample's sum of squared residuals, where the noise is white.
     pub rss: Option<Vec<f64>>,
-    /// Whether a companion is a planet in each sample; empty if there is no companion.
-    pub is_planet: Vec<bool>,
+    /// Each sample's weight as a heavy companion: zero for a planet, and empty with no companion.
+    pub heavy_weight: Vec<f64>,
     /// The prior on each free parameter, in words.
     pub priors: BTreeMap<String, String>,
     /// The parameters that pile up at an edge of their prior.
@@ -33,11 +37,9 @@ pub(super) struct Posterior {
 
 impl Posterior {
     pub fn of_model(model: &Model, values: &Values) -> Self {
-        let mut posterior = Self {
-            columns: model.reported(values),
-            is_planet: planet_flags(model, values),
-            ..Self::default()
-        };
+        let heavy_weight = heavy_weights(model, values);
+        let mut posterior =
+            Self { columns: model.reported(values), heavy_weight, ..Self::default() };
         for (index, parameter) in model.parameters.iter().enumerate() {
             let own = &values.columns[index];
             if !has_effect(model, parameter) {
@@ -124,9 +126,15 @@ pub(super) fn summaries(columns: &Columns) -> BTreeMap<String, Summary> {
     each.collect()
 }
 
-/// Whether any companion is a planet in each sample: neither too heavy nor too large.
-pub(super) fn planet_flags(model: &Model, values: &Values) -> Vec<bool> {
-    let mut flags = vec![false; values.count()];
+/// The share of planets among samples with these [`heavy_weights`].
+pub(super) fn planet_share(weights: &[f64]) -> f64 {
+    weights.iter().filter(|&&weight| weight == 0.0).count() as f64 / weights.len().max(1) as f64
+}
+
+/// Each sample's weight as a heavy companion. It is zero if any companion is a planet: neither too
+/// heavy nor too large.
+pub(super) fn heavy_weights(model: &Model, values: &Values) -> Vec<f64> {
+    let mut weights = vec![1.0; values.count()];
     // The paper's radii run to 4 RJ, and its companions are judged by mass alone.
     let largest = if model.host.options.physics == Physics::Modern {
         PLANET_RADIUS_LIMIT_RJUP
@@ -135,15 +143,19 @@ pub(super) fn planet_flags(model: &Model, values: &Values) -> Vec<bool> {
     };
     for (index, orbits) in model.orbits(values).iter().enumerate() {
         let system = System::new(model, index, values, orbits);
-        if model.companions[index].transits || system.kind().is_body() {
+        let transits = model.companions[index].transits;
+        if transits || system.kind().is_body() {
             let radius = column!(k = system.radius_ratio(), star = system.parameter("star_radius") => k * star / JUPITER_RADIUS_SOLAR);
-            for ((flag, mass), radius) in
-                flags.iter_mut().zip(system.parameter("mass_mjup")).zip(radius)
+            for ((weight, mass), radius) in
+                weights.iter_mut().zip(system.parameter("mass_mjup")).zip(radius)
             {
                 // What the model lacks is NaN, and rules nothing out.
-                *flag |= !(*mass >= PLANET_MASS_LIMIT_MJUP || radius > largest);
+                *weight *= f64::from(*mass >= PLANET_MASS_LIMIT_MJUP || radius > largest);
+                if transits && radius < WHITE_DWARF_RADIUS_RJUP {
+                    *weight *= WHITE_DWARF_WEIGHT;
+                }
             }
         }
     }
-    flags
+    weights
 }

@@ -96,6 +96,11 @@ fn headline(comparison: &Comparison) -> String {
             "The probability of a planet is {planet}: the data are best explained by {rival} ({}).",
             percent(rival_probability)
         )
+    } else if comparison.companion_probability >= SURE {
+        format!(
+            "There is a companion, but the data cannot tell a planet ({planet}) from {rival} ({}).",
+            percent(rival_probability)
+        )
     } else {
         format!(
             "No planet is detected: its probability is {planet}, and the data cannot tell one from {rival} ({}).",

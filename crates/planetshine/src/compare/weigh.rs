@@ -14,7 +14,7 @@ use super::coordinates::{Coordinates, Placed};
 use super::correction::{Care, Ratio, correct};
 use super::integrand::{ModelIntegrand, Scored};
 use super::periods::best_frequency;
-use super::posterior::{Posterior, planet_flags};
+use super::posterior::{Posterior, heavy_weights, planet_share};
 use super::red_noise::{NoiseModel, NoisePosterior, ROUGH_TOLERANCE};
 use super::study::{Entry, Study, sampling_failure};
 use super::table::Hypothesis;
@@ -324,9 +324,5 @@ fn survey_prior(
         ln_possible = run.estimate.ln_z;
         values = constraint.at(&run.samples.select(&resample(&run.weights, PRIOR_DRAWS, random))).0;
     }
-    let planets = planet_flags(model, &values);
-    Ok((
-        ln_possible,
-        planets.iter().filter(|&&planet| planet).count() as f64 / planets.len() as f64,
-    ))
+    Ok((ln_possible, planet_share(&heavy_weights(model, &values))))
 }

@@ -75,6 +75,18 @@ fn a_transiting_planet_is_weighed_and_is_not_eccentric() {
 }
 
 #[test]
+fn an_unweighed_transit_is_a_planet_s_if_it_is_too_small_for_a_brown_dwarf() {
+    let heavy = |radius: &str| {
+        let far = json!({ "model": { "periods": [30] }, "simulate": { "span_days": 95 } });
+        let changes = [radius, "mass_mjup=0.1", "day_temperature_k=900", "night_temperature_k=500"];
+        let more = json!({ "model": { "periods": [30] }, "compare": { "models": ["circ:E"] } });
+        compared(&observed(&changes, far), &settings(more)).classes.heavy
+    };
+    assert!(heavy("radius_ratio=0.06") > 0.2);
+    assert!(heavy("radius_ratio=0.02") < 0.03);
+}
+
+#[test]
 fn an_eccentric_orbit_beats_free_harmonics() {
     let curve = observed(&["eccentricity=0.2", "omega_deg=225"], json!({}));
     let comparison = among(&curve, &["ecc:RTBE", "circ:RTBE", "circ:RTBE+harmonics"]);
