@@ -107,7 +107,8 @@ def pandas_reading(path: Path, **options: Any) -> list[Floats]:
 
 
 def compare_reading(peer: str, cases: list[tuple[Path, Callable[[Path], list[Floats]]]]) -> None:
-    rows, megabytes = [], []
+    rows: list[tuple[Any, ...]] = []
+    megabytes = []
     for path, reading in cases:
         report, found = our_reading(path)
         # pandas' fast parser is not correctly rounded.

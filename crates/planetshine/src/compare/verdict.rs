@@ -32,6 +32,7 @@ pub(super) fn sentences(
             .models
             .iter()
             .filter(|model| !model.converged)
+            .take(3)
             .map(|model| model.name.as_str())
             .collect();
         return vec![format!(

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::f64::consts::PI;
 
 use planetshine_sampling::Prior;
+use planetshine_simd::sin_cos_turns;
 
 use crate::LightCurve;
 
@@ -51,7 +52,7 @@ pub(super) fn remove_waves(
             continue;
         }
         let (pieces, mut start) = (Nodes::of(segment, NODE_DAYS), 0);
-        for (nodes, waves) in
+        for (nodes, waves, rest) in
             Noise::fit(&pieces, masks, &[]).polished(LEAST_PROMINENCE, masks).lines()
         {
             let end = segment.time.partition_point(|&time| time < nodes.end() + nodes.spacing_days);
@@ -59,10 +60,10 @@ pub(super) fn remove_waves(
                 (std::mem::replace(&mut start, end)..end, nodes.end() - nodes.start());
             let is_covered = nodes.time.len() as f64 * nodes.spacing_days >= LEAST_COVERAGE * span;
             judged += usize::from(is_covered);
+            let left_at = |per_day| amplitude(&nodes.time, rest, per_day);
             let is_other = |wave: &&Wave| {
-                !orbits
-                    .iter()
-                    .any(|&orbit| belongs(wave.line, orbit, waves, RESOLVED_CYCLES / span))
+                let resolution = RESOLVED_CYCLES / span;
+                !orbits.iter().any(|&orbit| belongs(wave.line, orbit, waves, left_at, resolution))
             };
             removed.extend(waves.iter().filter(|_| is_covered).filter(is_other).map(|&wave| {
                 // The wave was fitted to means over a longer time than an exposure.
@@ -81,7 +82,14 @@ pub(super) fn remove_waves(
 }
 
 /// Whether a `line` among these `waves` may be part of a signal whose frequency lies in a range.
-fn belongs(line: Sinusoid, (lo, hi): (f64, f64), waves: &[Wave], resolution: f64) -> bool {
+/// `left_at` is the amplitude at a frequency once the waves are out: red noise hides slow ones.
+fn belongs(
+    line: Sinusoid,
+    (lo, hi): (f64, f64),
+    waves: &[Wave],
+    left_at: impl Fn(f64) -> f64,
+    resolution: f64,
+) -> bool {
     let is_near = |other: Sinusoid, lo: f64, hi: f64| {
         (lo - resolution..hi + resolution).contains(&other.per_day)
     };
@@ -96,9 +104,24 @@ fn belongs(line: Sinusoid, (lo, hi): (f64, f64), waves: &[Wave], resolution: f64
     // No orbit has a high harmonic without the ones below it.
     let is_high = (3..=HIGHEST_HARMONIC).map(f64::from).any(|k| {
         let below = [k - 1.0, k - 2.0].map(|lower| lower / k * line.per_day);
-        is_near(line, k * lo, k * hi) && below.iter().any(|&lower| has_partner(lower, lower))
+        let shows = |&lower: &f64| {
+            has_partner(lower, lower) || left_at(lower) > COMPARABLE * line.amplitude
+        };
+        is_near(line, k * lo, k * hi) && below.iter().any(shows)
     });
     is_low || is_high
+}
+
+/// The semi-amplitude of `flux` at a frequency, under a taper that keeps trends from leaking in.
+fn amplitude(time: &[f64], flux: &[f64], per_day: f64) -> f64 {
+    let (start, span) = (time[0], time[time.len() - 1] - time[0]);
+    let mean = flux.iter().sum::<f64>() / flux.len() as f64;
+    let [sin, cos, total] = time.iter().zip(flux).fold([0.0; 3], |[s, c, total], (time, flux)| {
+        let weight = 1.0 - sin_cos_turns((time - start) / span).1;
+        let ((sin, cos), value) = (sin_cos_turns((time - start) * per_day), weight * (flux - mean));
+        [s + value * sin, c + value * cos, total + weight]
+    });
+    2.0 * sin.hypot(cos) / total
 }
 
 /// What a mean over so many cycles keeps of a wave.

@@ -21,7 +21,7 @@ pub(super) fn test(subject: &Subject) -> Option<TestResult> {
     let mut waves: Vec<(f64, usize)> = transit
         .noise
         .lines()
-        .map(|(nodes, lines)| {
+        .map(|(nodes, lines, _)| {
             let span = nodes.end() - nodes.start();
             let in_step = |line: &Sinusoid| {
                 HARMONICS.iter().any(|k| (line.per_day - k / period).abs() * span < DRIFT_CYCLES)

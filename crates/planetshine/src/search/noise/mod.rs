@@ -108,9 +108,9 @@ impl<'a> Noise<'a> {
         checked.with_pieces(self.pieces(windows))
     }
 
-    /// Each piece with the lines that were taken from it.
-    pub fn lines(&self) -> impl Iterator<Item = (&Nodes, &[Wave])> {
-        self.pieces.iter().map(|piece| (piece.nodes, &piece.lines[..]))
+    /// Each piece with the lines that were taken from it, and the flux that they left.
+    pub fn lines(&self) -> impl Iterator<Item = (&Nodes, &[Wave], &[f64])> {
+        self.pieces.iter().map(|piece| (piece.nodes, &piece.lines[..], &piece.flux[..]))
     }
 
     fn pieces(&self, windows: &[Window]) -> Vec<Piece<'a>> {
