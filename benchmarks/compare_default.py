@@ -82,6 +82,7 @@ TRANSIT = Case("circ:RBE", 400, PLANET | {"ratio": 0.025, "impact": 0.4})
 MONTH = Case("circ:RBE", 1640, PLANET, red=True)
 CASES = {
     "33 days with red noise": (samplers.multinest, MONTH),
+    "the same 33 days": (samplers.nautilus, MONTH),
     "a transit": (samplers.nautilus, TRANSIT),
     "red noise": (samplers.nautilus, RED),
     "an eccentric orbit": (samplers.nautilus, ECCENTRIC),

@@ -41,7 +41,7 @@ pub use result::{Classes, CompanionResult, Comparison, ModelResult, PeriodMode};
 
 use crate::likelihood::Compressed;
 use crate::model::{Effect, Physics};
-use crate::{LightCurve, Monitor, Result, Settings};
+use crate::{Error, LightCurve, Monitor, Result, Settings};
 use study::{Entry, Study};
 use table::Hypothesis;
 use weigh::{Depth, Weighed, weigh};
@@ -50,6 +50,10 @@ use weigh::{Depth, Weighed, weigh};
 const NEGLIGIBLE: f64 = 0.004;
 /// It also does if the error of its ln Z is below this.
 const SHARP_ENOUGH: f64 = 0.2;
+/// From this eccentricity, a tide's trough at periastron or a lone eclipse can pass for a transit.
+const DECEPTIVE_ECCENTRICITY: f64 = 0.3;
+/// The gain in ln B that overturns a transit. The two readings bin the data differently.
+const DECISIVE: f64 = 10.0;
 
 /// Compares the models that the settings name, or the default table.
 pub fn compare(
@@ -68,7 +72,38 @@ pub fn compare_with(
     plugins: &[Arc<dyn Effect>],
     monitor: &dyn Monitor,
 ) -> Result<Comparison> {
-    let mut study = Study::new(curve, settings, plugins, monitor)?;
+    let table = |dips_transit, settings: &Settings| {
+        Study::new(curve, dips_transit, settings, plugins, monitor)
+            .and_then(|study| weigh_all(study, settings, curve))
+    };
+    let with = table(true, settings)?;
+    let is_doubtful = settings.compare.models.is_empty()
+        && matches!(&with.companions[..], [only] if only.transits)
+        && with.effects["eccentric"] > 0.99
+        && with.parameters.get("eccentricity").is_some_and(|e| e.median > DECEPTIVE_ECCENTRICITY);
+    if !is_doubtful {
+        return Ok(with);
+    }
+    // One model is enough to tell whether the whole table is worth weighing again.
+    let mut brief = settings.clone();
+    brief.compare.models = vec!["ecc:RTBE".to_owned()];
+    brief.compare.effort = brief.compare.effort.min(0.3);
+    let gain = match table(false, &brief) {
+        // The user's priors may name parameters that only a transit has.
+        Err(Error::Setting(_)) => return Ok(with),
+        trial => trial?.models[0].ln_bayes - with.models[0].ln_bayes,
+    };
+    if gain < DECISIVE {
+        return Ok(with);
+    }
+    let mut without = table(false, settings)?;
+    without.notices.push(format!(
+        "the dips look like transits, but an eccentric orbit's tide or eclipse fits them better by {gain:.0} in ln Z"
+    ));
+    Ok(without)
+}
+
+fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Result<Comparison> {
     study.follow_pilot()?;
     let shared = study.compress(&study.trials, &study.anchor.kernel);
     let weighed = match settings.model.physics {

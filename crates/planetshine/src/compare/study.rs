@@ -85,8 +85,10 @@ pub(super) struct Study<'a> {
 }
 
 impl<'a> Study<'a> {
+    /// Dips at the periods are transits if they pass for such and `dips_transit`.
     pub fn new(
         curve: &LightCurve,
+        dips_transit: bool,
         settings: &'a Settings,
         plugins: &[Arc<dyn Effect>],
         monitor: &'a dyn Monitor,
@@ -109,7 +111,9 @@ impl<'a> Study<'a> {
         if modern {
             // Waves can hide transits, and transits bend the fit of waves.
             (cleaned, other_waves) = steadied(curve, settings, &periods, &[]);
-            found = Found::search(&cleaned, settings, monitor)?;
+            if dips_transit {
+                found = Found::search(&cleaned, settings, monitor)?;
+            }
         }
         if found.transits.iter().any(Option::is_some) {
             (cleaned, other_waves) = steadied(curve, settings, &periods, &found.masks(curve));

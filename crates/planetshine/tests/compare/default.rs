@@ -95,6 +95,17 @@ fn an_eccentric_orbit_beats_free_harmonics() {
 }
 
 #[test]
+fn a_lone_eclipse_at_periastron_is_not_held_to_be_a_transit() {
+    let orbit = ["eccentricity=0.41", "omega_deg=290", "inclination_deg=70"];
+    let body = ["radius_ratio=0.12", "albedo=0.9", "mass_mjup=0.1", "noise_ppm=100"];
+    let curve = observed(&[&orbit[..], &body].concat(), json!({}));
+    let comparison = compared(&curve, &settings(json!({})));
+    assert!(comparison.notices.iter().any(|notice| notice.contains("look like transits")));
+    assert!(!comparison.companions[0].transits && comparison.planet_probability > 0.5);
+    assert_near(&comparison, "eccentricity", 0.41);
+}
+
+#[test]
 fn an_offset_hot_spot_is_not_taken_for_eccentricity() {
     let curve = observed(&["offset_deg=20", "noise_ppm=12"], json!({}));
     let comparison = among(&curve, &["circ:RTBE", "circ:RTBEH", "ecc:RTBE"]);
