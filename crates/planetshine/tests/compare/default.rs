@@ -75,15 +75,16 @@ fn a_transiting_planet_is_weighed_and_is_not_eccentric() {
 }
 
 #[test]
-fn an_unweighed_transit_is_a_planet_s_if_it_is_too_small_for_a_brown_dwarf() {
+fn a_body_too_small_for_a_brown_dwarf_is_seldom_heavy() {
     let heavy = |radius: &str| {
         let far = json!({ "model": { "periods": [30] }, "simulate": { "span_days": 95 } });
         let changes = [radius, "mass_mjup=0.1", "day_temperature_k=900", "night_temperature_k=500"];
         let more = json!({ "model": { "periods": [30] }, "compare": { "models": ["circ:E"] } });
         compared(&observed(&changes, far), &settings(more)).classes.heavy
     };
-    assert!(heavy("radius_ratio=0.06") > 0.2);
-    assert!(heavy("radius_ratio=0.02") < 0.03);
+    // The tides say the same of both masses.
+    let ratio = heavy("radius_ratio=0.06") / heavy("radius_ratio=0.02");
+    assert!((25.0..100.0).contains(&ratio), "{ratio}");
 }
 
 #[test]

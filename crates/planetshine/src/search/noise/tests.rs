@@ -110,6 +110,6 @@ fn the_harmonics_of_a_transit_are_not_taken_for_lines() {
             SIGMA * (noise() - 3.0 * f64::from(time % period < duration))
         });
         let noise = Noise::fit(&pieces, &[], &[]);
-        assert!(noise.lines().all(|(_, lines)| lines.len() <= 1), "{period}");
+        assert!(noise.lines().all(|(_, lines, _)| lines.len() <= 1), "{period}");
     }
 }
