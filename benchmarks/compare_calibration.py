@@ -68,7 +68,9 @@ def star(index: int) -> dict[str, Any]:
         signal = variability(period)
     elif kind != "noise":
         model, p = companion(kind, period)
-        signal = modern.flux(TIME, p, model.split(":")[1])
+        instants = np.add.outer(TIME, modern.INSTANTS).ravel()
+        signal = modern.instant_flux(instants, p, model.split(":")[1])[0]
+        signal = signal.reshape(POINTS, -1).mean(axis=1)
         model = model if p["period"] == period else ":"
     red = draw(modern.red_priors(TIME), period)
     sigma = NOISE * red["red"] if index % 2 else 1e-12

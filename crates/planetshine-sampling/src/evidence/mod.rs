@@ -6,6 +6,7 @@
 
 mod frugal;
 mod importance;
+mod near;
 mod nested;
 mod walk;
 
@@ -13,6 +14,8 @@ use crate::points::{Axis, Points, ln_sum_exp, normalised};
 use crate::{Mixture, Stream};
 pub use frugal::{Frugal, frugal_evidence};
 use importance::Importance;
+use near::Narrowed;
+pub use near::Near;
 
 /// A likelihood over the standard space.
 pub trait Integrand {
@@ -85,6 +88,8 @@ pub struct Effort {
     pub rounds: usize,
     /// A nested run ends once it has halved the volume this often for each axis, and a few times more.
     pub levels_per_axis: usize,
+/// A nested run whose ln Z is below this is the answer, unconverged.
+pub hopeless_below: f64,
 }
 
 impl Effort {
@@ -97,6 +102,7 @@ impl Effort {
             rounds: 30,
             // That leaves less than double precision can tell apart.
             levels_per_axis: 60,
+hopeless_below: f64::NEG_INFINITY,
         }
     }
 
@@ -121,20 +127,37 @@ pub fn evidence(
     effort: Effort,
     random: &mut Stream,
 ) -> Result<Evidence, EvidenceError> {
-    let mut problem = Problem::new(integrand);
-    let mut known: Option<Mixture> = None;
+    evidence_near(integrand, &[], effort, random)
+}
+
+/// As [`evidence`], for a narrow peak of which some coordinates can be guessed. Peaks far from the
+/// `guesses` are left out.
+pub fn evidence_near(
+    integrand: &mut dyn Integrand,
+    guesses: &[Near],
+    effort: Effort,
+    random: &mut Stream,
+) -> Result<Evidence, EvidenceError> {
+    let (mut known, mut calls): (Option<Mixture>, _) = (None, 0);
     for attempt in 0.. {
-        problem.rough = attempt == 0;
-        let run = nested::run(&mut problem, effort, attempt, random)?;
-        problem.rough = false;
-        let mut mixture =
+        let mut narrowed = Narrowed::new(integrand, guesses);
+        let mut search = Problem { rough: attempt == 0, ..Problem::new(&mut narrowed) };
+        let mut run = nested::run(&mut search, effort, attempt, random)?;
+        calls += search.calls;
+        run.points = narrowed.widened(&run.points).into_owned();
+        if run.complete && run.estimate.ln_z < effort.hopeless_below {
+            let nested::Run { estimate, points: samples, weights, .. } = run;
+            return Ok(Evidence { estimate, check: estimate, converged: false, samples, weights, calls });
+        }
+        let mut problem = Problem::new(integrand); let mut mixture =
             importance::first_mixture(&problem.axes, &run.points, &run.weights, random);
         if let Some(known) = known {
             mixture.merge(known);
         }
         let mut sampler = Importance::new(mixture);
         let precise = sampler.sharpen(&mut problem, effort, attempt, random)?;
-        let (mut estimate, check) = (sampler.estimate(), run.estimate);
+        calls += problem.calls;
+ let (mut estimate, check) = (sampler.estimate(), run.estimate);
         let gap = (estimate.ln_z - check.ln_z).abs();
         let agreed = gap <= AGREEMENT * estimate.error.hypot(check.error);
         let converged = precise && agreed && run.complete;
@@ -154,7 +177,7 @@ pub fn evidence(
                 converged,
                 samples,
                 weights,
-                calls: problem.calls,
+                calls,
             });
         }
         known = Some(sampler.mixture);

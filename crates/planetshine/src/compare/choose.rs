@@ -116,7 +116,13 @@ impl Study<'_> {
         let (series, monitor) = (&self.series, self.monitor);
         let noise = self.noise.with_two_scales(series, &self.host.options)?;
         let rough = noise.rough();
-        let anchor = rough.integrate_from_afar(series, rest, None, random, monitor)?;
+        let mut anchor = rough.integrate_from_afar(series, rest, None, random, monitor)?;
+        if let Some(start) = rough.with_slower_scale(series, rest, &self.anchor, &anchor, random) {
+            let slower = rough.integrate(series, rest, Some(&start), random, monitor)?;
+            if slower.estimate.ln_z > anchor.estimate.ln_z {
+                anchor = slower;
+            }
+        }
         if anchor.estimate.ln_z > self.anchor.estimate.ln_z + SECOND_SCALE {
             self.null = rough.integrate_twice(series, &series.flux, &anchor, random, monitor)?;
             self.ln_best = self.null.estimate.ln_z;

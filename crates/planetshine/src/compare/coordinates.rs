@@ -6,10 +6,11 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use planetshine_sampling::{Axis, Points, Prior, Quantiles, pick};
+use planetshine_sampling::{Axis, Near, Points, Prior, Quantiles, pick};
 use planetshine_simd::{Table, column, normal_cdf, turns_of};
 
 use super::focus::Scale;
+use super::start::{Element, Start};
 use super::trials::Trials;
 use crate::model::{Ceiling, Model, Orbits, Parameter, Values};
 
@@ -69,7 +70,7 @@ pub(super) fn is_any_epoch(epoch: Prior, period_days: Prior) -> bool {
 
 impl<'a> Coordinates<'a> {
     /// Without `trials`, the map gives plain draws from the prior.
-    pub fn new(model: &'a Model, trials: Option<&'a Trials>, reference_time: f64) -> Self {
+    pub fn new(model: &'a Model, trials: Option<&'a Trials>, reference_time: f64, start: Option<&Start>) -> Self {
         let mut this = Self {
             axes: Vec::new(),
             scales: Vec::new(),
@@ -83,7 +84,8 @@ impl<'a> Coordinates<'a> {
             this.trial_axis = Some(this.add(Axis::Normal));
         }
         for (index, parameter) in model.parameters.iter().enumerate() {
-            let source = this.source(index, parameter);
+            let is_guessed = start.is_some_and(|start| start.radius_of(parameter).is_some());
+let source = this.source(index, parameter, is_guessed);
             this.sources.push(source);
         }
         if this.axes.is_empty() {
@@ -97,7 +99,7 @@ impl<'a> Coordinates<'a> {
         self.axes.len() - 1
     }
 
-    fn source(&mut self, index: usize, parameter: &Parameter) -> Source {
+    fn source(&mut self, index: usize, parameter: &Parameter, is_guessed: bool) -> Source {
         let (model, prior) = (self.model, parameter.prior);
         let pinned = self.trials.and_then(|trials| trials.pool.as_ref()?.pinned(&parameter.name));
         let owner = parameter.companion.unwrap_or_default();
@@ -135,7 +137,7 @@ impl<'a> Coordinates<'a> {
                 let power = scales.find(|(name, _)| {
                     *name == parameter.base && parameter.ceiling.is_none() && self.trials.is_some()
                 });
-                match power.and_then(|(_, power)| Scale::new(index, power, prior)) {
+                match power.filter(|_| !is_guessed).and_then(|(_, power)| Scale::new(index, power, prior)) {
                     Some(scale) => {
                         self.scales.push((scale, axis));
                         Source::Focused
@@ -144,6 +146,36 @@ impl<'a> Coordinates<'a> {
                 }
             }
         }
+    }
+
+    /// The elements of the orbits, each with its axis.
+    pub fn elements(&self) -> Vec<(Element, usize)> {
+        let each = self.sources.iter().zip(&self.model.parameters).filter_map(|(source, own)| {
+            let owner = own.companion?;
+            Some(match *source {
+                Source::Radius(axis, _) => (Element::Across(owner), axis),
+                Source::Direction(axis) => (Element::Along(owner), axis + 1),
+                Source::Longitude(axis) => (Element::Longitude(owner), axis),
+                Source::Axis(axis, _) if own.base.contains("inclination") => (Element::Inclination(owner), axis),
+                _ => return None,
+            })
+        });
+        each.chain(self.trial_axis.map(|axis| (Element::Trial, axis))).collect()
+    }
+
+    /// A `start` on these axes.
+    pub fn near(&self, start: &Start) -> Vec<Near> {
+        let orbit = self.elements().into_iter().filter_map(|(element, axis)| {
+            let (centre, width) = start.guess(element)?;
+            Some(Near { axis, centre, width })
+        });
+        let radii = self.sources.iter().zip(&self.model.parameters).filter_map(|(source, own)| {
+            let (Source::Axis(axis, _), (radius, width)) = (source, start.radius_of(own)?) else { return None };
+            let normal = Prior::normal(0.0, 1.0, -4.0, 4.0);
+            let [lo, hi] = [-width, width].map(|by| normal.quantile(own.prior.cdf(radius + by)));
+            (hi > lo).then_some(Near { axis: *axis, centre: 0.5 * (lo + hi), width: 0.5 * (hi - lo) })
+        });
+        orbit.chain(radii).collect()
     }
 
     /// The number of parameters that are free and have an effect.

@@ -17,12 +17,14 @@ mod focus;
 mod integrand;
 mod odds;
 mod options;
+mod orbits;
 mod periods;
 mod posterior;
 mod red_noise;
 mod result;
 mod rivals;
 mod shapes;
+mod start;
 mod strays;
 mod study;
 mod table;
@@ -77,16 +79,12 @@ pub fn compare_with(
             .and_then(|study| weigh_all(study, settings, curve))
     };
     let with = table(true, settings)?;
-    let is_doubtful = settings.compare.models.is_empty()
-        && matches!(&with.companions[..], [only] if only.transits)
-        && with.effects["eccentric"] > 0.99
-        && with.parameters.get("eccentricity").is_some_and(|e| e.median > DECEPTIVE_ECCENTRICITY);
-    if !is_doubtful {
+    if !settings.compare.models.is_empty() || !may_be_no_transit(&with) {
         return Ok(with);
     }
-    // One model is enough to tell whether the whole table is worth weighing again.
+    // Two models are enough to tell whether the whole table is worth weighing again.
     let mut brief = settings.clone();
-    brief.compare.models = vec!["ecc:RTBE".to_owned()];
+    brief.compare.models = ["ecc:E", "ecc:RTBE"].map(String::from).into();
     brief.compare.effort = brief.compare.effort.min(0.3);
     let gain = match table(false, &brief) {
         // The user's priors may name parameters that only a transit has.
@@ -98,9 +96,19 @@ pub fn compare_with(
     }
     let mut without = table(false, settings)?;
     without.notices.push(format!(
-        "the dips look like transits, but an eccentric orbit's tide or eclipse fits them better by {gain:.0} in ln Z"
+        "the dips look like transits, but an orbit's tides and eclipses fit them better by {gain:.0} in ln Z"
     ));
     Ok(without)
+}
+
+/// Whether the one transit of a comparison is beyond what a transit's shape holds: a tide's trough,
+/// a lone eclipse, or a body larger than its star.
+fn may_be_no_transit(comparison: &Comparison) -> bool {
+    let above = |name, limit| comparison.parameters.get(name).is_some_and(|own| own.median > limit);
+    let is_eccentric = comparison.effects["eccentric"] > 0.99;
+    let is_heavy = comparison.classes.heavy > 0.5;
+    matches!(&comparison.companions[..], [only] if only.transits)
+        && ((is_eccentric && (is_heavy || above("eccentricity", DECEPTIVE_ECCENTRICITY))) || above("radius_ratio", 0.95))
 }
 
 fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Result<Comparison> {
@@ -115,7 +123,8 @@ fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Resul
         }
         Physics::Modern => {
             let mut weighed = weigh_quickly(&study, &*shared)?;
-            sharpen(&study, &*shared, &mut weighed)?;
+            orbits::follow(&study, &*shared, &mut weighed)?;
+sharpen(&study, &*shared, &mut weighed)?;
             weighed
         }
     };

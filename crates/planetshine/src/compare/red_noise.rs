@@ -7,6 +7,7 @@ use planetshine_sampling::{
     normalised, resample,
 };
 use planetshine_simd::{column, ln};
+use rand::RngExt;
 use rand::seq::SliceRandom;
 
 use super::CompareOptions;
@@ -26,6 +27,9 @@ pub(super) const ROUGH_TOLERANCE: f64 = 0.3;
 const ROUNDS: (usize, usize) = (40, 12);
 /// The peak of a long series is first found on this many of its points.
 const EXCERPT: usize = 3000;
+
+/// The gain in ln L for which a slower scale of noise is followed up.
+const SLOWER_GAIN: f64 = 3.0;
 
 /// The patterns on fully convective and on chemically peculiar stars last for decades.
 const OLDEST_SPOTS_DAYS: f64 = 1e4;
@@ -178,6 +182,38 @@ impl NoiseModel {
         Ok(if at_least(&led) > at_least(&fresh) { led } else { fresh })
     }
 
+    /// A start for two scales in which the oscillator of the posterior for `one` is the faster, if
+    /// a slower one beside it does better than the posterior for `two` has. A run from the prior
+    /// tends to settle the first oscillator where most of the points want it, and never looks.
+    pub fn with_slower_scale(
+        &self,
+        series: &Series,
+        signal: &Signal,
+        one: &NoisePosterior,
+        two: &NoisePosterior,
+        random: &mut Stream,
+    ) -> Option<NoisePosterior> {
+        let Kernel::Oscillators { terms: [fast @ [sigma, days, quality], ..], .. } = one.kernel else { return None };
+        let longest = self.parameters[1].prior.bounds().1;
+        let periods = std::iter::successors(Some(4.0 * days), |days| Some(2.5 * days)).take_while(|&days| days < longest);
+        let slow = periods.flat_map(|days| [0.1, 0.3, 1.0].map(|share| [share * sigma, days, 0.5]));
+        let height = |kernel: Kernel| self.ln_likelihood(series, &kernel, signal);
+        let tried = slow.map(|slow| (height(oscillators(&[slow, fast])), slow));
+        let (highest, slow) = tried.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        if highest < height(two.kernel) + SLOWER_GAIN {
+            return None;
+        }
+        // An overdamped oscillator falls off from a longer period than its own.
+        let guess = [slow[0], slow[1], slow[2], sigma, days * (0.7 / quality).sqrt() / slow[1]];
+        let free = self.parameters.iter().zip(guess).filter(|(own, _)| !own.prior.is_fixed());
+        let columns = free.map(|(own, guess)| {
+            let near = |_| own.prior.cdf(guess * random.random_range(-0.6..0.6_f64).exp());
+            (0..START_DRAWS).map(near).map(|share| share.clamp(0.01, 0.99) - 0.5).collect()
+        });
+        let mixture = Mixture::around(&self.axes(), &Points { columns: columns.collect() }, &normalised(&[0.0; START_DRAWS]));
+        Some(NoisePosterior { mixture: Some(mixture), ..two.clone() })
+    }
+
     /// Each is a share of its prior, less a half. The ridges between amplitudes and periods are
     /// straight in those.
     fn axes(&self) -> Vec<Axis> {
@@ -203,8 +239,12 @@ impl NoiseModel {
         let part = series.excerpt(signal, EXCERPT);
         let scale =
             self.scale.for_other(part.freedom(), part.misfit(&WHITE, &part.flux).chi_square);
-        let near =
+        let mut near =
             Self { scale, ..self.rough() }.integrate(&part, &part.flux, start, random, monitor)?;
+        // What is slow or rare may not show in the excerpt.
+        if let Some((mixture, known)) = near.mixture.as_mut().zip(start.and_then(|own| own.mixture.clone())) {
+            mixture.merge(known);
+        }
         Self { most_rounds: ROUNDS.1, ..self.clone() }.integrate(
             series,
             signal,
@@ -365,17 +405,21 @@ fn kernel(values: &Values, sample: usize) -> Kernel {
     let Some((&[sigma, days, quality], mut rest)) = values.split_first_chunk() else {
         return WHITE;
     };
-    let mut oscillators = vec![[sigma, days, quality]];
+    let mut all = vec![[sigma, days, quality]];
     if let [sigma, share] | [sigma, share, _, _, _, _] = *rest {
-        oscillators.push([sigma, share * days, FRAC_1_SQRT_2]);
+        all.push([sigma, share * days, FRAC_1_SQRT_2]);
         rest = &rest[2..];
     }
     if let [sigma, days, quality, fraction] = *rest {
-        oscillators
-            .extend([[sigma, days, quality], [sigma * fraction.sqrt(), 0.5 * days, quality]]);
+        all.extend([[sigma, days, quality], [sigma * fraction.sqrt(), 0.5 * days, quality]]);
     }
-    let terms = std::array::from_fn(|term| oscillators.get(term).copied().unwrap_or_default());
-    Kernel::Oscillators { count: oscillators.len(), terms }
+    oscillators(&all)
+}
+
+/// Each by its amplitude, period and quality.
+fn oscillators(all: &[[f64; 3]]) -> Kernel {
+    let terms = std::array::from_fn(|term| all.get(term).copied().unwrap_or_default());
+    Kernel::Oscillators { count: all.len(), terms }
 }
 
 struct NoiseIntegrand<'a> {

@@ -48,13 +48,14 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    pub fn is_eccentric(&self) -> bool {
+        self.model.iter().flat_map(|model| &model.companions).any(|own| own.kind.eccentric)
+    }
+
     /// A rough rank of the time that it takes.
     pub fn cost(&self) -> usize {
-        let eccentric =
-            |model: &Model| model.companions.iter().any(|companion| companion.kind.eccentric);
-        self.model.as_ref().map_or(usize::MAX, |model| {
-            model.parameters.len() + 100 * usize::from(eccentric(model))
-        })
+        let orbit = 100 * usize::from(self.is_eccentric());
+        self.model.as_ref().map_or(usize::MAX, |model| model.parameters.len() + orbit)
     }
 }
 

@@ -5,7 +5,7 @@
 //! much from draw to draw, the anchor was a poor one for this model: it moves, and the sampler runs
 //! again.
 
-use planetshine_sampling::{Axis, Effort, Estimate, Integrand, Points, Stream, evidence, resample};
+use planetshine_sampling::{Axis, Effort, Estimate, Integrand, Points, Stream, evidence, evidence_near, resample};
 use planetshine_simd::column;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -16,6 +16,7 @@ use super::integrand::{ModelIntegrand, Scored};
 use super::periods::best_frequency;
 use super::posterior::{Posterior, heavy_weights, planet_share};
 use super::red_noise::{NoiseModel, NoisePosterior, ROUGH_TOLERANCE};
+use super::start::Start;
 use super::study::{Entry, Study, sampling_failure};
 use super::table::Hypothesis;
 use super::trials::{Choice, Trials};
@@ -32,6 +33,8 @@ const PRIOR_DRAWS: usize = 4096;
 const MOST_MOVES: usize = 2;
 /// It stays after a run of so many likelihoods, at the default effort.
 const DEAR_RUN: f64 = 4e5;
+/// A quick run that ends this far below the best ln Z is not sharpened.
+const FAR_BEHIND: f64 = 60.0;
 /// The draws of the anchor's noise that may serve `null` too.
 const NULL_DRAWS: usize = 256;
 /// The standard error of ln Z for spots.
@@ -56,6 +59,10 @@ pub(super) struct Weighed {
     pub noise: NoisePosterior,
     /// Where the anchor moved to, if it did.
     pub anchor: Option<NoisePosterior>,
+    /// Its peak, as a start for other runs.
+    pub peak: Start,
+    /// Whether the sampler had such a start.
+    is_local: bool,
 }
 
 impl Weighed {
@@ -78,7 +85,9 @@ pub(super) enum Depth<'a> {
     Pilot,
     /// Far enough to tell whether it matters beside one of this ln Z. For most models that is to the end.
     Quick(f64),
-    /// Until it converges, from where a quick run left off if there was one.
+    /// As [`Self::Quick`], near a start and under the noise of the best model so far.
+Near(&'a Start, &'a Weighed),
+/// Until it converges, from where a quick run left off if there was one.
     Thorough(Option<&'a Weighed>),
     /// Some way further, for a model that cannot matter but that the user asked for.
     Further(&'a Weighed),
@@ -110,23 +119,31 @@ pub(super) fn weigh(
         _ => None,
     };
     let trials = own_trials.as_ref().unwrap_or(&study.trials);
-    let coordinates = Coordinates::new(model, Some(trials), series.reference_time);
     let (ln_possible, prior_planet_share) = survey_prior(study, entry, model, random)?;
-    let (mut moved, mut calls) = match depth {
-        Depth::Thorough(Some(quick)) | Depth::Further(quick) => (quick.anchor.clone(), quick.calls),
-        _ => (None, 0),
+    let (mut moved, mut start, mut calls) = match depth {
+        Depth::Thorough(Some(quick)) | Depth::Further(quick) => {
+            (quick.anchor.clone(), quick.is_local.then(|| quick.peak.clone()), quick.calls)
+        }
+        Depth::Near(start, best) => (Some(best.noise.clone()), Some(start.clone()), 0),
+        _ => (None, None, 0),
     };
-    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_));
-    let effort = match depth {
-        Depth::Pilot | Depth::Quick(_) => study.effort.quick(),
+    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_) | Depth::Near(..));
+    let mut effort = match depth {
+        Depth::Pilot | Depth::Quick(_) | Depth::Near(..) => study.effort.quick(),
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
+    };
+    let ln_best = match depth {
+        Depth::Quick(ln_best) if study.options.models.is_empty() => Some(ln_best),
+        Depth::Near(_, best) => Some(best.estimate.ln_z),
+        _ => None,
     };
 
     for moves in 0.. {
         let anchor = moved.as_ref().unwrap_or(anchor);
         let own = (moved.is_some() || own_trials.is_some())
             .then(|| study.compress(trials, &anchor.kernel));
+        let coordinates = Coordinates::new(model, Some(trials), series.reference_time, start.as_ref());
         let mut integrand = ModelIntegrand::new(
             model,
             &coordinates,
@@ -134,33 +151,41 @@ pub(super) fn weigh(
             &study.noise.scale,
             study.monitor,
         );
-        let run = evidence(&mut integrand, effort, random)
+        if let Some(ln_best) = ln_best {
+            // The sampler's likelihood leaves out the determinant.
+            effort.hopeless_below = ln_best + 0.5 * series.misfit(&anchor.kernel, &series.flux).ln_det - FAR_BEHIND;
+        }
+        let guesses = start.as_ref().map_or(Vec::new(), |start| coordinates.near(start));
+        let run = evidence_near(&mut integrand, &guesses, effort, random)
             .map_err(|failure| sampling_failure(&entry.name, failure))?;
         calls += run.calls;
+        if integrand.best.1.is_empty() {
+            // A hopeless run has seen only the rough likelihood.
+            integrand.ln_likelihood(&run.samples.select(&resample(&run.weights, 64, random)));
+        }
         let ln_z = run.estimate.ln_z - ln_possible + entry.ln_search;
-        let care = match depth {
-            Depth::Pilot => Care::Own,
-            Depth::Quick(ln_best) if study.options.models.is_empty() => {
-                Care::Unless(ln_best - ln_z)
-            }
+        let care = match (depth, ln_best) {
+            (Depth::Pilot, _) => Care::Own,
+            (_, Some(ln_best)) => Care::Unless(ln_best - ln_z),
             _ => Care::Full,
         };
         let noise = correct(study, &integrand, &run, anchor, care, random)?;
         let is_settled = noise.ratio.is_settled();
         let may_move = moves < if is_quick { 1 } else { MOST_MOVES }
             && (run.calls as f64) < DEAR_RUN * study.options.effort;
-        if !is_settled && !noise.hopeless && may_move {
-            moved = Some(noise.posterior);
-            continue;
-        }
         let mut drawn = resample(
             &run.weights,
             (SAMPLES * study.options.effort.clamp(1.0, 20.0)) as usize,
             random,
         );
         drawn.shuffle(random);
-        let Scored { values, trials: drawn_trials, misfit, .. } =
-            integrand.score(&run.samples.select(&drawn), false);
+        let points = run.samples.select(&drawn);
+        let Scored { values, trials: drawn_trials, misfit, .. } = integrand.score(&points, false);
+        let peak = Start::at(model, &coordinates.elements(), &points, &values);
+        if !is_settled && !noise.hopeless && may_move {
+            (moved, start) = (Some(noise.posterior), start.and(Some(peak)));
+            continue;
+        }
         let error = run
             .estimate
             .error
@@ -180,7 +205,7 @@ pub(super) fn weigh(
             prior_planet_share,
             best: noise.best,
             noise: noise.posterior,
-            anchor: moved,
+            anchor: moved, peak, is_local: start.is_some(),
         });
     }
     unreachable!("the anchor moves only so often")
@@ -210,7 +235,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
         prior_planet_share: 0.0,
         best: Values::default(),
         noise,
-        anchor: None,
+        anchor: None, peak: Start::default(), is_local: false,
     })
 }
 
@@ -310,7 +335,7 @@ fn survey_prior(
     model: &Model,
     random: &mut Stream,
 ) -> Result<(f64, f64)> {
-    let coordinates = Coordinates::new(model, None, study.series.reference_time);
+    let coordinates = Coordinates::new(model, None, study.series.reference_time, None);
     let mut constraint = Constraint(model, &coordinates);
     let (mut values, ln_constraint) =
         constraint.at(&Points::from_prior(&coordinates.axes, PRIOR_DRAWS, random));
