@@ -15,6 +15,8 @@ from exonest import TABLE
 from modern import STEP, Values, log_uniform
 
 POINTS, NOISE, EFFORT, BATCH = 480, 100e-6, 0.3, 10
+# The stars before this one were studied while the sampler was designed.
+FIRST = 500
 TIME = STEP * np.arange(POINTS)
 MODELS = {name: 1.0 for name in [*TABLE, "circ:RTBEH", "ecc:RTBEH"]}
 MODELS |= {"circ:RTBE": 0.5, "circ:RTBE+": 0.5}
@@ -104,7 +106,8 @@ def row(label: str, pairs: np.ndarray) -> list[object]:
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 500
-    batches = peer_results({f"calibration {k}": partial(batch, k) for k in range(0, count, BATCH)})
+    firsts = range(FIRST, FIRST + count, BATCH)
+    batches = peer_results({f"calibration {k}": partial(batch, k) for k in firsts})
     stars = [found for some in batches.values() for found in some]
     judged = [found for found in stars if found.get("converged")]
     groups = {"planet": ["planet"], "R, T, B, E, H": list("RTBEH"), "eccentric": ["eccentric"]}

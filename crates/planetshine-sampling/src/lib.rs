@@ -33,7 +33,8 @@ mod random;
 mod summary;
 
 pub use evidence::{
-    Effort, Estimate, Evidence, EvidenceError, Frugal, Integrand, Near, evidence, evidence_near, frugal_evidence,
+    Effort, Estimate, Evidence, EvidenceError, Frugal, Integrand, Near, evidence, evidence_near,
+    frugal_evidence,
 };
 pub use mixture::Mixture;
 pub use points::{Axis, Points, cooled, ln_sum_exp, normalised, pick, resample};

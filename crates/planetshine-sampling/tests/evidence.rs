@@ -3,8 +3,8 @@
 use std::f64::consts::{PI, TAU};
 
 use planetshine_sampling::{
-    Axis, Effort, Evidence, EvidenceError, Integrand, Points, Prior, Quantiles, Summary, evidence,
-    pick, resample, stream,
+    Axis, Effort, Evidence, EvidenceError, Integrand, Near, Points, Prior, Quantiles, Summary,
+    evidence, evidence_near, pick, resample, stream,
 };
 
 /// A likelihood on a box, or on the unit circle along each axis that has no bounds.
@@ -168,4 +168,26 @@ fn a_posterior_that_cannot_be_sampled_is_not_called_converged() {
     let needles = |x: &[f64]| 300.0 * ((x[0] * 1e9).sin() * 1e4).fract().abs().powi(2000);
     let found = integrate(&[Some((0.0, 1.0))], 0, needles).unwrap();
     assert!(!found.converged, "{:?}", found.estimate);
+}
+
+#[test]
+fn a_needle_beside_a_broad_peak_is_found_from_a_guess() {
+    let ln_likelihood = |x: &[f64]| {
+        let around = |x: f64| x - x.round();
+        let needle = ln_normal(x[0] - 0.8413, 1e-4)
+            + ln_normal(around(x[1] - 0.5), 1e-4)
+            + ln_normal(x[2] - 0.3, 0.01);
+        needle.max(ln_normal(x[0] - 0.2, 0.03) - 10.0)
+    };
+    let mut integrand =
+        OnBox { sides: vec![Some((0.0, 1.0)), None, Some((0.0, 1.0))], ln_likelihood };
+    // 0.8413 of a normal distribution lies below 1.
+    let guesses = [
+        Near { axis: 0, centre: 1.005, width: 0.01 },
+        Near { axis: 1, centre: 0.499, width: 0.002 },
+    ];
+    let found =
+        evidence_near(&mut integrand, &guesses, Effort::default(), &mut stream(0, "test")).unwrap();
+    assert!(found.converged && found.estimate.ln_z.abs() < 0.05, "{:?}", found.estimate);
+    assert!(found.check.ln_z.abs() < 3.0 * found.check.error, "{:?}", found.check);
 }

@@ -89,6 +89,15 @@ fn a_correlated_normal_in_thirty_dimensions() {
 }
 
 #[test]
+fn a_ridge_whose_slope_another_group_sets() {
+    let density = |x: &[f64]| {
+        -0.5 * (x[..3].iter().map(|x| x * x).sum::<f64>() + ((x[3] - x[0] * x[2]) / 0.1).powi(2))
+    };
+    let run = run(density, 4, 2, GOAL).unwrap();
+    [0, 2, 3].into_iter().for_each(|coordinate| assert_moments(&run, coordinate, 0.0, 1.0));
+}
+
+#[test]
 fn a_thin_curved_ridge() {
     let run =
         run(|x| -0.5 * (x[0] * x[0] + ((x[1] - x[0] * x[0]) / 0.1).powi(2)), 2, 2, GOAL).unwrap();

@@ -7,6 +7,19 @@
 //!
 //! Each task takes the curve, one [`Settings`] and a [`Monitor`], and returns one result that
 //! serialises to the command's JSON. The library never prints.
+//!
+//! ```
+//! use planetshine::{Settings, Silent, demo, search::search};
+//!
+//! // `prepare::load` reads a curve from files.
+//! let curve = demo::curve(0)?.curve;
+//! let mut settings = Settings::default();
+//! settings.search.null_trials = Some(10);
+//! let found = search(&curve, &settings, &Silent)?;
+//! let period = found.candidates[0].period_days.unwrap();
+//! assert!((period - 1.7623).abs() < 0.001);
+//! # Ok::<(), planetshine::Error>(())
+//! ```
 
 pub mod classifier;
 pub mod compare;

@@ -88,8 +88,8 @@ pub struct Effort {
     pub rounds: usize,
     /// A nested run ends once it has halved the volume this often for each axis, and a few times more.
     pub levels_per_axis: usize,
-/// A nested run whose ln Z is below this is the answer, unconverged.
-pub hopeless_below: f64,
+    /// A nested run whose ln Z is below this is the answer, unconverged.
+    pub hopeless_below: f64,
 }
 
 impl Effort {
@@ -102,7 +102,7 @@ impl Effort {
             rounds: 30,
             // That leaves less than double precision can tell apart.
             levels_per_axis: 60,
-hopeless_below: f64::NEG_INFINITY,
+            hopeless_below: f64::NEG_INFINITY,
         }
     }
 
@@ -147,9 +147,17 @@ pub fn evidence_near(
         run.points = narrowed.widened(&run.points).into_owned();
         if run.complete && run.estimate.ln_z < effort.hopeless_below {
             let nested::Run { estimate, points: samples, weights, .. } = run;
-            return Ok(Evidence { estimate, check: estimate, converged: false, samples, weights, calls });
+            return Ok(Evidence {
+                estimate,
+                check: estimate,
+                converged: false,
+                samples,
+                weights,
+                calls,
+            });
         }
-        let mut problem = Problem::new(integrand); let mut mixture =
+        let mut problem = Problem::new(integrand);
+        let mut mixture =
             importance::first_mixture(&problem.axes, &run.points, &run.weights, random);
         if let Some(known) = known {
             mixture.merge(known);
@@ -157,7 +165,7 @@ pub fn evidence_near(
         let mut sampler = Importance::new(mixture);
         let precise = sampler.sharpen(&mut problem, effort, attempt, random)?;
         calls += problem.calls;
- let (mut estimate, check) = (sampler.estimate(), run.estimate);
+        let (mut estimate, check) = (sampler.estimate(), run.estimate);
         let gap = (estimate.ln_z - check.ln_z).abs();
         let agreed = gap <= AGREEMENT * estimate.error.hypot(check.error);
         let converged = precise && agreed && run.complete;
@@ -171,14 +179,7 @@ pub fn evidence_near(
                 estimate.error = (2.0 * estimate.error).hypot(if agreed { 0.0 } else { gap });
             }
             let weights = normalised(&ln_weights);
-            return Ok(Evidence {
-                estimate,
-                check,
-                converged,
-                samples,
-                weights,
-                calls,
-            });
+            return Ok(Evidence { estimate, check, converged, samples, weights, calls });
         }
         known = Some(sampler.mixture);
     }

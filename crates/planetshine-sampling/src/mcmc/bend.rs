@@ -1,10 +1,17 @@
 //! A curve that straightens a bent ridge. It shifts later coordinates by a function of one, and so
 //! changes no volume. Unlike a mixture, it reaches beyond the draws that it has seen.
+//!
+//! The curve may scale with an earlier coordinate. Limb darkening, for one, hardly changes the
+//! duration of a central transit, and sets that of a grazing one.
+
+use std::ops::Range;
 
 use planetshine_simd::{column, dot, vectorized};
 
 /// A term is believed beyond this many standard errors.
 const SIGNIFICANCE: f64 = 3.0;
+/// The same for a curve that scales, of which there are many more to try.
+const SCALED_SIGNIFICANCE: f64 = 4.0;
 /// The curve may have corners at these quantiles of the coordinate that runs along the ridge.
 const CORNERS: [f64; 5] = [0.5, 0.2, 0.8, 0.06, 0.94];
 /// A constant, a slope, a parabola and the corners.
@@ -14,46 +21,63 @@ const DRAWS_BEYOND: f64 = 4.0;
 
 pub(super) struct Bend {
     along: usize,
+    /// The earlier coordinate that multiplies the curves, if any does.
+    scale: Option<usize>,
     corners: [f64; CORNERS.len()],
     /// Later coordinates, each with its multiples of [`Self::terms`].
     curves: Vec<(usize, [f64; TERMS])>,
 }
 
 impl Bend {
-    /// Fits standardised, uncorrelated `columns`, which are worth `independent` draws, and
-    /// straightens them.
-    pub fn fit(columns: &mut [Vec<f64>], along: usize, independent: f64) -> Self {
+    /// The bends along the first of a `group` of standardised, uncorrelated `columns`, which are worth
+    /// `independent` draws. It straightens them.
+    pub fn all(columns: &mut [Vec<f64>], group: Range<usize>, independent: f64) -> Vec<Self> {
+        let along = group.start;
         let mut sorted = columns[along].clone();
         sorted.sort_by(f64::total_cmp);
         let corners = CORNERS.map(|share| sorted[(share * sorted.len() as f64) as usize]);
-        let mut bend = Self { along, corners, curves: Vec::new() };
-        let shapes = bend.shapes(&columns[along], independent);
-        for (index, column) in columns.iter_mut().enumerate().skip(along + 1) {
+        let scales = (0..along).filter(|_| group.len() > 1).map(Some);
+        let each = [None].into_iter().chain(scales).map(|scale| {
+            let end = if scale.is_some() { group.end } else { columns.len() };
+            Self { along, scale, corners, curves: Vec::new() }
+                .fitted(&mut columns[..end], independent)
+        });
+        each.filter(|bend| !bend.curves.is_empty()).collect()
+    }
+
+    fn fitted(mut self, columns: &mut [Vec<f64>], independent: f64) -> Self {
+        let shapes = self.shapes(columns, independent);
+        let significance = if self.scale.is_some() { SCALED_SIGNIFICANCE } else { SIGNIFICANCE };
+        for (index, column) in columns.iter_mut().enumerate().skip(self.along + 1) {
             let mut curve = [0.0; TERMS];
             for (shape, terms) in &shapes {
                 let size = vectorized!(dot(column, shape));
                 if size * size * independent
-                    > SIGNIFICANCE.powi(2) * vectorized!(dot(column, column))
+                    > significance.powi(2) * vectorized!(dot(column, column))
                 {
                     *column = column!(column, shape => column - size * shape);
                     curve.iter_mut().zip(terms).for_each(|(total, term)| *total += size * term);
                 }
             }
-            bend.curves.extend((curve != [0.0; TERMS]).then_some((index, curve)));
+            self.curves.extend((curve != [0.0; TERMS]).then_some((index, curve)));
         }
-        bend
+        self
     }
 
-    fn terms(&self, x: f64) -> [f64; TERMS] {
-        std::array::from_fn(
-            |k| if k < 3 { x.powi(k as i32) } else { (x - self.corners[k - 3]).abs() },
-        )
+    /// At the point whose coordinates `at` gives.
+    fn terms(&self, at: impl Fn(usize) -> f64) -> [f64; TERMS] {
+        let (x, scale) = (at(self.along), self.scale.map_or(1.0, at));
+        std::array::from_fn(|k| {
+            scale * if k < 3 { x.powi(k as i32) } else { (x - self.corners[k - 3]).abs() }
+        })
     }
 
-    /// What each term beyond the slope adds to those before it, at the draws `x` and with unit
-    /// norm, and that shape as multiples of the terms.
-    fn shapes(&self, x: &[f64], independent: f64) -> Vec<(Vec<f64>, [f64; TERMS])> {
-        let rows: Vec<[f64; TERMS]> = x.iter().map(|&x| self.terms(x)).collect();
+    /// What each term adds to those before it, at the draws and with unit norm, and that shape as
+    /// multiples of the terms. Those that a linear map has are left out.
+    fn shapes(&self, columns: &[Vec<f64>], independent: f64) -> Vec<(Vec<f64>, [f64; TERMS])> {
+        let rows = Vec::from_iter(
+            (0..columns[0].len()).map(|draw| self.terms(|index| columns[index][draw])),
+        );
         let is_seen = |share: f64| share.min(1.0 - share) * independent >= DRAWS_BEYOND;
         let mut shapes: Vec<(Vec<f64>, [f64; TERMS])> = Vec::new();
         for term in (0..TERMS).filter(|&term| term < 3 || is_seen(CORNERS[term - 3])) {
@@ -70,15 +94,12 @@ impl Bend {
                 shapes.push((column!(shape => scale * shape), terms.map(|term| scale * term)));
             }
         }
-        shapes.split_off(shapes.len().min(2))
+        shapes.split_off(shapes.len().min(if self.scale.is_some() { 1 } else { 2 }))
     }
 
     /// Bends a straight `point` if `sign` is 1, and straightens a bent one if it is −1.
     pub fn apply(&self, point: &mut [f64], sign: f64) {
-        if self.curves.is_empty() {
-            return;
-        }
-        let terms = self.terms(point[self.along]);
+        let terms = self.terms(|index| point[index]);
         for (index, curve) in &self.curves {
             point[*index] += sign * terms.iter().zip(curve).map(|(a, b)| a * b).sum::<f64>();
         }

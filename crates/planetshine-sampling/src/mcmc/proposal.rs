@@ -34,7 +34,7 @@ pub(super) struct Proposal {
     mean: DVector<f64>,
     map: DMatrix<f64>,
     inverse: DMatrix<f64>,
-    /// One along the first coordinate of each group.
+    /// Each runs along the first coordinate of a group.
     bends: Vec<Bend>,
     groups: Vec<(Range<usize>, Mixture)>,
     /// How often each group changes, relative to the one that mixes worst.
@@ -114,9 +114,9 @@ impl Proposal {
         let mut end = 0;
         let bend = |group: &Vec<usize>| {
             end += group.len();
-            Bend::fit(&mut offsets, end - group.len(), independent(group))
+            Bend::all(&mut offsets, end - group.len()..end, independent(group))
         };
-        let bends = groups.iter().map(bend).collect();
+        let bends = groups.iter().flat_map(bend).collect();
         let groups = fit_groups(&offsets, groups, independent, random);
         Some(Self {
             mean,

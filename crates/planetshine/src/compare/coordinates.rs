@@ -70,7 +70,12 @@ pub(super) fn is_any_epoch(epoch: Prior, period_days: Prior) -> bool {
 
 impl<'a> Coordinates<'a> {
     /// Without `trials`, the map gives plain draws from the prior.
-    pub fn new(model: &'a Model, trials: Option<&'a Trials>, reference_time: f64, start: Option<&Start>) -> Self {
+    pub fn new(
+        model: &'a Model,
+        trials: Option<&'a Trials>,
+        reference_time: f64,
+        start: Option<&Start>,
+    ) -> Self {
         let mut this = Self {
             axes: Vec::new(),
             scales: Vec::new(),
@@ -85,7 +90,7 @@ impl<'a> Coordinates<'a> {
         }
         for (index, parameter) in model.parameters.iter().enumerate() {
             let is_guessed = start.is_some_and(|start| start.radius_of(parameter).is_some());
-let source = this.source(index, parameter, is_guessed);
+            let source = this.source(index, parameter, is_guessed);
             this.sources.push(source);
         }
         if this.axes.is_empty() {
@@ -137,7 +142,10 @@ let source = this.source(index, parameter, is_guessed);
                 let power = scales.find(|(name, _)| {
                     *name == parameter.base && parameter.ceiling.is_none() && self.trials.is_some()
                 });
-                match power.filter(|_| !is_guessed).and_then(|(_, power)| Scale::new(index, power, prior)) {
+                match power
+                    .filter(|_| !is_guessed)
+                    .and_then(|(_, power)| Scale::new(index, power, prior))
+                {
                     Some(scale) => {
                         self.scales.push((scale, axis));
                         Source::Focused
@@ -156,7 +164,9 @@ let source = this.source(index, parameter, is_guessed);
                 Source::Radius(axis, _) => (Element::Across(owner), axis),
                 Source::Direction(axis) => (Element::Along(owner), axis + 1),
                 Source::Longitude(axis) => (Element::Longitude(owner), axis),
-                Source::Axis(axis, _) if own.base.contains("inclination") => (Element::Inclination(owner), axis),
+                Source::Axis(axis, _) if own.base.contains("inclination") => {
+                    (Element::Inclination(owner), axis)
+                }
                 _ => return None,
             })
         });
@@ -170,10 +180,16 @@ let source = this.source(index, parameter, is_guessed);
             Some(Near { axis, centre, width })
         });
         let radii = self.sources.iter().zip(&self.model.parameters).filter_map(|(source, own)| {
-            let (Source::Axis(axis, _), (radius, width)) = (source, start.radius_of(own)?) else { return None };
+            let (Source::Axis(axis, _), (radius, width)) = (source, start.radius_of(own)?) else {
+                return None;
+            };
             let normal = Prior::normal(0.0, 1.0, -4.0, 4.0);
             let [lo, hi] = [-width, width].map(|by| normal.quantile(own.prior.cdf(radius + by)));
-            (hi > lo).then_some(Near { axis: *axis, centre: 0.5 * (lo + hi), width: 0.5 * (hi - lo) })
+            (hi > lo).then_some(Near {
+                axis: *axis,
+                centre: 0.5 * (lo + hi),
+                width: 0.5 * (hi - lo),
+            })
         });
         orbit.chain(radii).collect()
     }

@@ -46,7 +46,7 @@ use crate::model::{Effect, Physics};
 use crate::{Error, LightCurve, Monitor, Result, Settings};
 use study::{Entry, Study};
 use table::Hypothesis;
-use weigh::{Depth, Weighed, weigh};
+use weigh::{Depth, MOST_HEADROOM, Weighed, weigh};
 
 /// In the default table, a model keeps its rough evidence if that cannot hide this much probability.
 const NEGLIGIBLE: f64 = 0.004;
@@ -108,7 +108,8 @@ fn may_be_no_transit(comparison: &Comparison) -> bool {
     let is_eccentric = comparison.effects["eccentric"] > 0.99;
     let is_heavy = comparison.classes.heavy > 0.5;
     matches!(&comparison.companions[..], [only] if only.transits)
-        && ((is_eccentric && (is_heavy || above("eccentricity", DECEPTIVE_ECCENTRICITY))) || above("radius_ratio", 0.95))
+        && ((is_eccentric && (is_heavy || above("eccentricity", DECEPTIVE_ECCENTRICITY)))
+            || above("radius_ratio", 0.95))
 }
 
 fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Result<Comparison> {
@@ -124,7 +125,7 @@ fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Resul
         Physics::Modern => {
             let mut weighed = weigh_quickly(&study, &*shared)?;
             orbits::follow(&study, &*shared, &mut weighed)?;
-sharpen(&study, &*shared, &mut weighed)?;
+            sharpen(&study, &*shared, &mut weighed)?;
             weighed
         }
     };
@@ -173,7 +174,17 @@ fn sharpen(study: &Study, shared: &dyn Compressed, weighed: &mut [Weighed]) -> R
         let shares = odds::shares(study, weighed);
         let doubts =
             weighed.iter().zip(&shares).map(|(own, share)| own.doubt(share.ln_probability()));
-        let matters: Vec<bool> = doubts.map(|doubt| doubt > NEGLIGIBLE).collect();
+        // Strong overtones can add any amount to the evidence of spots, but make no transit.
+        let is_unbounded = |(entry, own): (&Entry, &Weighed)| {
+            matches!(entry.hypothesis, Hypothesis::Spots)
+                && own.estimate.error > MOST_HEADROOM
+                && study.shapes.is_none()
+        };
+        let unbounded = study.entries.iter().zip(weighed.iter()).map(is_unbounded);
+        let matters: Vec<bool> = doubts
+            .zip(unbounded)
+            .map(|(doubt, unbounded)| doubt > NEGLIGIBLE || unbounded)
+            .collect();
         let is_open = |&index: &usize| {
             let is_vague = matters[index] && weighed[index].estimate.error > SHARP_ENOUGH;
             !weighed[index].converged && !done[index] && (is_vague || named)

@@ -5,10 +5,10 @@
 //! tide is nearly the same on both. So the fullest models start again at the best orbit and at its
 //! mirror image, and the rest then start at the better of the two.
 
-use super::study::Study;
-use super::start::Start;
-use super::weigh::{Depth, Weighed, weigh};
 use super::each_of;
+use super::start::Start;
+use super::study::Study;
+use super::weigh::{Depth, Weighed, weigh};
 
 use crate::Result;
 use crate::likelihood::Compressed;
@@ -19,23 +19,34 @@ const LEAD: f64 = 3.0;
 const MOST_ROUNDS: usize = 3;
 
 /// Weighs the eccentric models again near the best one's orbit, and keeps what comes out higher.
-pub(super) fn follow(study: &Study, shared: &dyn Compressed, weighed: &mut [Weighed]) -> Result<()> {
+pub(super) fn follow(
+    study: &Study,
+    shared: &dyn Compressed,
+    weighed: &mut [Weighed],
+) -> Result<()> {
     let (eccentric, others): (Vec<usize>, Vec<usize>) =
         (0..weighed.len()).partition(|&index| study.entries[index].is_eccentric());
     let best = |among: &[usize], weighed: &[Weighed]| {
-        among.iter().copied().max_by(|&a, &b| weighed[a].estimate.ln_z.total_cmp(&weighed[b].estimate.ln_z))
+        among
+            .iter()
+            .copied()
+            .max_by(|&a, &b| weighed[a].estimate.ln_z.total_cmp(&weighed[b].estimate.ln_z))
     };
-    let (Some(mut leader), Some(rival)) = (best(&eccentric, weighed), best(&others, weighed)) else {
+    let (Some(mut leader), Some(rival)) = (best(&eccentric, weighed), best(&others, weighed))
+    else {
         return Ok(());
     };
     if weighed[leader].estimate.ln_z < weighed[rival].estimate.ln_z + LEAD {
         return Ok(());
     }
     let fullest = eccentric.iter().copied().max_by_key(|&index| study.entries[index].cost());
-    let scouts = Vec::from_iter(eccentric.iter().copied().filter(|&index| Some(index) == fullest || index == leader));
+    let scouts = Vec::from_iter(
+        eccentric.iter().copied().filter(|&index| Some(index) == fullest || index == leader),
+    );
     let again = |indices: &[usize], leader: usize, start: Start, weighed: &mut [Weighed]| {
         let is_done = |own: &Weighed| own.converged && start.holds(&own.peak);
-        let astray = Vec::from_iter(indices.iter().copied().filter(|&index| !is_done(&weighed[index])));
+        let astray =
+            Vec::from_iter(indices.iter().copied().filter(|&index| !is_done(&weighed[index])));
         let found = each_of(study, "Following the best orbit", &astray, |index| {
             weigh(study, &study.entries[index], shared, Depth::Near(&start, &weighed[leader]))
         })?;

@@ -14,7 +14,7 @@ use super::CompareOptions;
 use super::focus::Scale;
 use super::study::sampling_failure;
 use crate::likelihood::celerite::Kernel;
-use crate::likelihood::{Noise, NoiseScale, Series, Signal, WHITE};
+use crate::likelihood::{Misfit, Noise, NoiseScale, Series, Signal, WHITE};
 use crate::model::{Declaration, ModelOptions, Parameter, Physics, Values, settle};
 use crate::prepare::robust::cadence;
 use crate::{Monitor, Result};
@@ -193,9 +193,13 @@ impl NoiseModel {
         two: &NoisePosterior,
         random: &mut Stream,
     ) -> Option<NoisePosterior> {
-        let Kernel::Oscillators { terms: [fast @ [sigma, days, quality], ..], .. } = one.kernel else { return None };
+        let Kernel::Oscillators { terms: [fast @ [sigma, days, quality], ..], .. } = one.kernel
+        else {
+            return None;
+        };
         let longest = self.parameters[1].prior.bounds().1;
-        let periods = std::iter::successors(Some(4.0 * days), |days| Some(2.5 * days)).take_while(|&days| days < longest);
+        let periods = std::iter::successors(Some(4.0 * days), |days| Some(2.5 * days))
+            .take_while(|&days| days < longest);
         let slow = periods.flat_map(|days| [0.1, 0.3, 1.0].map(|share| [share * sigma, days, 0.5]));
         let height = |kernel: Kernel| self.ln_likelihood(series, &kernel, signal);
         let tried = slow.map(|slow| (height(oscillators(&[slow, fast])), slow));
@@ -210,7 +214,11 @@ impl NoiseModel {
             let near = |_| own.prior.cdf(guess * random.random_range(-0.6..0.6_f64).exp());
             (0..START_DRAWS).map(near).map(|share| share.clamp(0.01, 0.99) - 0.5).collect()
         });
-        let mixture = Mixture::around(&self.axes(), &Points { columns: columns.collect() }, &normalised(&[0.0; START_DRAWS]));
+        let mixture = Mixture::around(
+            &self.axes(),
+            &Points { columns: columns.collect() },
+            &normalised(&[0.0; START_DRAWS]),
+        );
         Some(NoisePosterior { mixture: Some(mixture), ..two.clone() })
     }
 
@@ -242,7 +250,9 @@ impl NoiseModel {
         let mut near =
             Self { scale, ..self.rough() }.integrate(&part, &part.flux, start, random, monitor)?;
         // What is slow or rare may not show in the excerpt.
-        if let Some((mixture, known)) = near.mixture.as_mut().zip(start.and_then(|own| own.mixture.clone())) {
+        if let Some((mixture, known)) =
+            near.mixture.as_mut().zip(start.and_then(|own| own.mixture.clone()))
+        {
             mixture.merge(known);
         }
         Self { most_rounds: ROUNDS.1, ..self.clone() }.integrate(
@@ -290,8 +300,10 @@ impl NoiseModel {
             .max_by(|&a, &b| ln_likelihoods[a].total_cmp(&ln_likelihoods[b]))
             .unwrap_or_default();
         let kernel = kernel(&samples, best);
-        let fit = series.misfit(&kernel, signal);
-        let max_ln_likelihood = self.scale.at_best(fit.chi_square) - 0.5 * fit.ln_det;
+        let height = |fit: &Misfit| self.scale.at_best(fit.chi_square) - 0.5 * fit.ln_det;
+        let fits = self.misfits(series, &kernel, signal).into_iter();
+        let fit = fits.max_by(|a, b| height(a).total_cmp(&height(b))).expect("there is always one");
+        let max_ln_likelihood = height(&fit);
         Ok(NoisePosterior {
             estimate,
             kernel,
@@ -332,17 +344,26 @@ impl NoiseModel {
 
     /// ln L under one setting, integrated over the white level.
     pub fn ln_likelihood(&self, series: &Series, kernel: &Kernel, signal: &Signal) -> f64 {
+        let fits = self.misfits(series, kernel, signal).into_iter();
+        let each = Vec::from_iter(
+            fits.map(|fit| self.scale.ln_likelihood(&[fit.chi_square])[0] - 0.5 * fit.ln_det),
+        );
+        ln_sum_exp(&each) - (each.len() as f64).ln()
+    }
+
+    /// The one fit under a setting, or one for each size of the spots' overtones.
+    fn misfits(&self, series: &Series, kernel: &Kernel, signal: &Signal) -> Vec<Misfit> {
         let fit = series.misfit(kernel, signal);
         let (true, &Kernel::Oscillators { count, terms }) = (self.overtones, kernel) else {
-            return self.scale.ln_likelihood(&[fit.chi_square])[0] - 0.5 * fit.ln_det;
+            return vec![fit];
         };
         let ([sigma, period_days, _], noise) = (terms[count - 2], Noise::new(series, kernel));
         let harmonics = noise.harmonics(1.0 / period_days, &noise.solve(signal).0);
         let each = OVERTONES.map(|share| {
             let (explained, ln_det) = harmonics.marginalised(3, share * sigma);
-            self.scale.ln_likelihood(&[fit.chi_square - explained])[0] - 0.5 * (fit.ln_det + ln_det)
+            Misfit { chi_square: fit.chi_square - explained, ln_det: fit.ln_det + ln_det }
         });
-        ln_sum_exp(&each) - (each.len() as f64).ln()
+        each.into()
     }
 
     /// ln L integrated over the noise, for `signals` that are like the one that has this `posterior`,

@@ -42,7 +42,12 @@ pub(super) struct Start {
 
 impl Start {
     /// The peak of a `model`'s samples, whose `points` have `elements` on these axes.
-    pub fn at(model: &Model, elements: &[(Element, usize)], points: &Points, values: &Values) -> Self {
+    pub fn at(
+        model: &Model,
+        elements: &[(Element, usize)],
+        points: &Points,
+        values: &Values,
+    ) -> Self {
         let guess = |own: Summary| (own.median, 0.5 * REACH * (own.hi - own.lo));
         let orbit = elements.iter().filter_map(|&(element, axis)| {
             let (centre, width) = guess(match element {
@@ -54,7 +59,8 @@ impl Start {
         let all = model.parameters.iter().zip(&values.columns);
         let radii = all.filter(|(own, _)| own.base == "radius_rjup").filter_map(|(own, column)| {
             let (radius, width) = guess(Summary::of(column)?);
-            (width < REACH * MEASURED * radius).then(|| (own.name.clone(), (radius, width.max(0.02 * radius))))
+            (width < REACH * MEASURED * radius)
+                .then(|| (own.name.clone(), (radius, width.max(0.02 * radius))))
         });
         Self { orbit: orbit.collect(), radii: radii.collect() }
     }

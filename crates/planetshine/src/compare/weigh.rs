@@ -5,7 +5,9 @@
 //! much from draw to draw, the anchor was a poor one for this model: it moves, and the sampler runs
 //! again.
 
-use planetshine_sampling::{Axis, Effort, Estimate, Integrand, Points, Stream, evidence, evidence_near, resample};
+use planetshine_sampling::{
+    Axis, Effort, Estimate, Integrand, Points, Stream, evidence, evidence_near, resample,
+};
 use planetshine_simd::column;
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -40,7 +42,7 @@ const NULL_DRAWS: usize = 256;
 /// The standard error of ln Z for spots.
 const SPOT_TOLERANCE: f64 = 0.1;
 /// Two estimates differ by more only where the rough likelihood has a false peak.
-const MOST_HEADROOM: f64 = 20.0;
+pub(super) const MOST_HEADROOM: f64 = 20.0;
 
 /// One model's evidence and posterior.
 pub(super) struct Weighed {
@@ -86,8 +88,8 @@ pub(super) enum Depth<'a> {
     /// Far enough to tell whether it matters beside one of this ln Z. For most models that is to the end.
     Quick(f64),
     /// As [`Self::Quick`], near a start and under the noise of the best model so far.
-Near(&'a Start, &'a Weighed),
-/// Until it converges, from where a quick run left off if there was one.
+    Near(&'a Start, &'a Weighed),
+    /// Until it converges, from where a quick run left off if there was one.
     Thorough(Option<&'a Weighed>),
     /// Some way further, for a model that cannot matter but that the user asked for.
     Further(&'a Weighed),
@@ -143,7 +145,8 @@ pub(super) fn weigh(
         let anchor = moved.as_ref().unwrap_or(anchor);
         let own = (moved.is_some() || own_trials.is_some())
             .then(|| study.compress(trials, &anchor.kernel));
-        let coordinates = Coordinates::new(model, Some(trials), series.reference_time, start.as_ref());
+        let coordinates =
+            Coordinates::new(model, Some(trials), series.reference_time, start.as_ref());
         let mut integrand = ModelIntegrand::new(
             model,
             &coordinates,
@@ -153,7 +156,8 @@ pub(super) fn weigh(
         );
         if let Some(ln_best) = ln_best {
             // The sampler's likelihood leaves out the determinant.
-            effort.hopeless_below = ln_best + 0.5 * series.misfit(&anchor.kernel, &series.flux).ln_det - FAR_BEHIND;
+            effort.hopeless_below =
+                ln_best + 0.5 * series.misfit(&anchor.kernel, &series.flux).ln_det - FAR_BEHIND;
         }
         let guesses = start.as_ref().map_or(Vec::new(), |start| coordinates.near(start));
         let run = evidence_near(&mut integrand, &guesses, effort, random)
@@ -205,7 +209,9 @@ pub(super) fn weigh(
             prior_planet_share,
             best: noise.best,
             noise: noise.posterior,
-            anchor: moved, peak, is_local: start.is_some(),
+            anchor: moved,
+            peak,
+            is_local: start.is_some(),
         });
     }
     unreachable!("the anchor moves only so often")
@@ -235,7 +241,9 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
         prior_planet_share: 0.0,
         best: Values::default(),
         noise,
-        anchor: None, peak: Start::default(), is_local: false,
+        anchor: None,
+        peak: Start::default(),
+        is_local: false,
     })
 }
 

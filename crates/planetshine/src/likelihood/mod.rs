@@ -2,8 +2,8 @@
 //!
 //! A model's flux is a short sum of amplitudes times shapes, so χ² is a quadratic form in the
 //! amplitudes. The data meet a periodic shape only through its values at a few orbital phases.
-//! [`Compressed`] data give the form's coefficients at a cost that does not depend on the number
-//! of points, and [`NoiseScale`] turns χ² into a likelihood.
+//! `Compressed` data give the form's coefficients at a cost that does not depend on the number
+//! of points, and `NoiseScale` turns χ² into a likelihood.
 
 pub mod celerite;
 mod dips;
@@ -15,17 +15,17 @@ mod quadrature;
 mod scale;
 mod series;
 
-pub use folded::{Folded, Folding};
-pub use noise::{FREE_HARMONICS, Harmonics, Noise};
-pub use order::Orders;
-pub use quadrature::WhiteData;
-pub use scale::NoiseScale;
-pub use series::{Misfit, Piece, Series, Signal, WHITE};
+pub(crate) use folded::{Folded, Folding};
+pub(crate) use noise::{FREE_HARMONICS, Noise};
+pub(crate) use order::Orders;
+pub(crate) use quadrature::WhiteData;
+pub(crate) use scale::NoiseScale;
+pub(crate) use series::{Misfit, Piece, Series, Signal, WHITE};
 
 use crate::model::System;
 
 /// A batch of samples, as far as the shapes of the effects go.
-pub struct Batch<'a> {
+pub(crate) struct Batch<'a> {
     /// Each companion.
     pub systems: &'a [System<'a>],
     /// For each companion, the orbital phase of its conjunction at the data's reference time.
@@ -37,7 +37,7 @@ pub struct Batch<'a> {
 /// Inner products of the terms' shapes in one channel, under the noise's inverse covariance and
 /// with baselines removed. Each is a column over the batch.
 #[derive(Clone, Debug, Default)]
-pub struct Products {
+pub(crate) struct Products {
     /// Each term with the data.
     pub with_data: Vec<Vec<f64>>,
     /// Each term with itself and each earlier one, at [`Products::pair`].
@@ -61,7 +61,7 @@ impl Products {
 
 /// What the data make of the shapes in a batch.
 #[derive(Default)]
-pub struct Evaluation {
+pub(crate) struct Evaluation {
     /// The products in each channel.
     pub products: Vec<Products>,
     /// The shapes at the nodes, where dips need them, with each sample's rung and place.
@@ -70,7 +70,7 @@ pub struct Evaluation {
 }
 
 /// The amplitudes of the terms in a batch.
-pub struct Amplitudes {
+pub(crate) struct Amplitudes {
     /// For each channel, a column for each term. An uncertain dilution is included.
     pub channels: Vec<Vec<Vec<f64>>>,
     /// For each channel, the star's share of the light where that is uncertain.
@@ -80,7 +80,7 @@ pub struct Amplitudes {
 }
 
 /// A light curve reduced to what periodic models can see of it, at each of a set of trial periods.
-pub trait Compressed: Sync {
+pub(crate) trait Compressed: Sync {
     /// χ² of no signal at a trial.
     fn misfit(&self, trial: usize) -> f64;
 

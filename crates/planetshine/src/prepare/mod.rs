@@ -81,6 +81,9 @@ pub fn from_photometry(
         Ok(part)
     })?;
     let mut parts = rows::without_empty(parts, &mut curve)?;
+    if options.coordinates_deg.is_none() {
+        require_one_star(&parts)?;
+    }
     describe_star(&parts, &mut curve)?;
     join::join_times(&mut parts, options, &mut curve)?;
     leave_out_masks(&mut parts, options, &mut curve)?;
@@ -167,13 +170,31 @@ fn describe_star(parts: &[Photometry], curve: &mut LightCurve) -> Result<()> {
     };
     curve.star = parts.iter().rev().map(|part| part.star).max_by_key(merit).unwrap_or_default();
 
-    let mut placed = parts.iter().filter_map(|part| Some((&part.label, part.coordinates_deg?)));
-    if let Some((label, here)) = placed.next()
-        && let Some((other, _)) = placed.find(|(_, there)| !is_same_star(here, *there))
-    {
-        curve.notices.push(format!("{label} and {other} are of different stars, yet were joined"));
-    }
     Ok(())
+}
+
+/// Refuses files that lie apart in the sky, or have different numbers in one mission's catalogue.
+fn require_one_star(parts: &[Photometry]) -> Result<()> {
+    let mut placed = parts.iter().filter_map(|part| Some((part, part.coordinates_deg?)));
+    let apart = placed.next().and_then(|(first, here)| {
+        Some([first, placed.find(|(_, there)| !is_same_star(here, *there))?.0])
+    });
+    let numbered = |catalogue: &str| {
+        let mut each = parts.iter().filter_map(|part| {
+            Some((part, part.object.as_ref()?.strip_prefix(catalogue)?.trim().parse::<u64>().ok()?))
+        });
+        let (first, number) = each.next()?;
+        Some([first, each.find(|(_, other)| *other != number)?.0])
+    };
+    let Some(both) = apart.or_else(|| ["KIC", "EPIC", "TIC"].into_iter().find_map(numbered)) else {
+        return Ok(());
+    };
+    let [one, other] = both.map(|part| {
+        part.path.as_ref().map_or(part.label.clone(), |path| path.display().to_string())
+    });
+    Err(Error::Data(format!(
+        "{one} and {other} are of different stars. `survey` takes many stars; if a header is wrong, give --coordinates"
+    )))
 }
 
 /// Whether two headers' coordinates may be those of one star.

@@ -20,6 +20,7 @@ mod secondary;
 mod significance;
 mod sinusoid;
 mod surroundings;
+mod swing;
 mod uniqueness;
 mod v_shape;
 mod variability;
@@ -63,6 +64,7 @@ const TESTS: &[(&str, Test)] = &[
     ("variability", variability::test),
     ("centroid", centroid::test),
     ("density", density::test),
+    ("swing", swing::test),
     ("steadiness", phase::steadiness::test),
     (OVERTONES, phase::overtones::test),
     ("rotation", phase::rotation::test),
@@ -70,6 +72,7 @@ const TESTS: &[(&str, Test)] = &[
     ("signs", phase::signs::test),
     ("amplitude", phase::amplitude::test),
     ("lone_wave", phase::lone_wave::test),
+    ("spot_tail", phase::spot_tail::test),
     ("masses", phase::masses::test),
     ("aliases", phase::aliases::test),
 ];

@@ -11,6 +11,8 @@ use crate::search::transit::train::total;
 const HARMONICS: [f64; 5] = [0.5, 1.0, 2.0, 3.0, 4.0];
 /// A wave is in step if it drifts by less than this many cycles over a piece of the curve.
 const DRIFT_CYCLES: f64 = 0.15;
+/// Over many cycles, it also is if its period is within this share: one spot lags the others.
+const SHEAR: f64 = 0.015;
 /// Only each piece's tallest lines count: a rich pulsator has a weak one near any frequency.
 const TALLEST: usize = 3;
 
@@ -24,7 +26,10 @@ pub(super) fn test(subject: &Subject) -> Option<TestResult> {
         .map(|(nodes, lines, _)| {
             let span = nodes.end() - nodes.start();
             let in_step = |line: &Sinusoid| {
-                HARMONICS.iter().any(|k| (line.per_day - k / period).abs() * span < DRIFT_CYCLES)
+                (line.per_day * period - 1.0).abs() < SHEAR
+                    || HARMONICS
+                        .iter()
+                        .any(|k| (line.per_day - k / period).abs() * span < DRIFT_CYCLES)
             };
             let tallest = lines.iter().take(TALLEST).map(|wave| wave.line);
             let amplitudes = tallest.filter(in_step).map(|line| line.amplitude);

@@ -107,6 +107,47 @@ fn a_lone_eclipse_at_periastron_is_not_held_to_be_a_transit() {
 }
 
 #[test]
+fn a_strong_eccentric_tide_puts_the_companion_on_its_own_side() {
+    for omega in [65.0, 245.0] {
+        let side = format!("omega_deg={omega}");
+        let values = ["eccentricity=0.5", &side, "mass_mjup=500", "inclination_deg=45"];
+        let curve = observed(&values, json!({ "simulate": { "models": ["ecc:RTBE"] } }));
+        let comparison = among(&curve, &["ecc:E", "ecc:BE", "ecc:RTBE"]);
+        for name in ["ecc:BE", "ecc:RTBE"] {
+            let found = model(&comparison, name).parameters["omega_deg"];
+            assert!((found.median - omega).abs() < 3.0, "{name} at {omega}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn slow_noise_beside_fast_noise_is_no_beaming() {
+    let mut random = stream(5, "two scales");
+    let time: Vec<f64> = (0..20_000).map(|k| f64::from(k) / 24.0).collect();
+    let mut wander = |days: f64, ppm: f64| -> Vec<f64> {
+        let (memory, mut level) = ((-1.0 / 24.0 / days).exp(), 0.0);
+        let kick = ppm * (1.0 - memory * memory).sqrt();
+        let mut next = |_| {
+            level = memory * level + kick * random.sample::<f64, _>(StandardNormal);
+            level
+        };
+        time.iter().map(&mut next).collect()
+    };
+    let [white, fast, slow] =
+        [(1e-3, 100.0), (0.15, 100.0), (8.0, 50.0)].map(|(days, ppm)| wander(days, ppm));
+    let flux = Vec::from_iter((0..time.len()).map(|k| 1.0 + 1e-6 * (white[k] + fast[k] + slow[k])));
+    let settings =
+        settings(json!({ "model": { "periods": [40] }, "compare": { "models": ["circ:B"] } }));
+    let comparison = compared(&curve_of(&time, &flux, &settings), &settings);
+    let noise = &model(&comparison, "null").parameters;
+    assert!(
+        noise["red_noise_days"].median > 4.0 && noise.contains_key("red_noise_fast_ratio"),
+        "{noise:?}"
+    );
+    assert!(model(&comparison, "circ:B").ln_bayes < 2.0);
+}
+
+#[test]
 fn an_offset_hot_spot_is_not_taken_for_eccentricity() {
     let curve = observed(&["offset_deg=20", "noise_ppm=12"], json!({}));
     let comparison = among(&curve, &["circ:RTBE", "circ:RTBEH", "ecc:RTBE"]);

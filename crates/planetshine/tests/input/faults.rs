@@ -138,6 +138,30 @@ fn a_sector_given_twice_counts_once() {
 }
 
 #[test]
+fn files_of_different_stars_are_refused() {
+    let file = |object: &str, declination: &str, days: f64| {
+        let cards = [("OBJECT", object), ("RA_OBJ", "80.0"), ("DEC_OBJ", declination)];
+        fits(
+            &cards,
+            &[
+                ("TIME", column(&rows(), |row| row[0] + days)),
+                ("FLUX", column(&rows(), |row| row[1])),
+            ],
+        )
+    };
+    let first = file("'TIC 12'", "10.0", 0.0);
+    let with = |second: Vec<u8>, given| load_named(&[("a", &first), ("b", &second)], given);
+    for other in [file("'TIC 13'", "10.001", 30.0), file("'KIC 5'", "11.0", 30.0)] {
+        let message = with(other.clone(), Value::Null).unwrap_err().to_string();
+        assert!(message.contains("different stars"), "{message}");
+        assert_eq!(with(other, json!({ "coordinates_deg": [80, 10] })).unwrap().points(), 600);
+    }
+    for same in [file("'TIC 0012'", "10.0", 30.0), file("'KIC 5'", "10.001", 30.0)] {
+        assert_eq!(with(same, Value::Null).unwrap().points(), 600);
+    }
+}
+
+#[test]
 fn another_camera_at_the_same_times_is_kept() {
     let [red, blue] = [300, 301].map(|points| {
         let (time, flux) = series(points, LONG_CADENCE, 1e-4, |t| 0.01 * (9.0 * t).sin());

@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use planetshine::inject::inject;
 use planetshine::lightcurve::Instrument;
 use planetshine::search::{Disposition, Kind, Method, search};
+use planetshine::vet::Outcome;
 use planetshine::{LightCurve, Settings, Silent};
 
 use crate::stars::*;
@@ -116,6 +117,21 @@ fn a_high_harmonic_of_large_spots_is_no_planet() {
     let result = searched(&star);
     assert_planets(&result, &[], 0.0);
     assert!(listing(&result).contains("a harmonic of that wave"), "{}", listing(&result));
+}
+
+#[test]
+fn a_faint_wave_is_doubted_only_beside_a_far_larger_slow_one() {
+    let outcome = |amplitude: f64| {
+        let mut star = with_waves(season(43), 1.37, [50.0, 5.0, 25.0]);
+        add(&mut star, |time| amplitude * (TAU * time / 9.0).sin());
+        let result = search(&star, &by_phase(), &Silent).unwrap();
+        let is_own = |days: f64| (days - 1.37).abs() < 0.01;
+        let own = result.candidates.iter().find(|signal| signal.period_days.is_some_and(is_own));
+        let tests = &own.unwrap_or_else(|| panic!("{}", listing(&result))).tests;
+        tests.iter().find(|test| test.name == "spot_tail").unwrap().outcome
+    };
+    // Over 9 d, the limit at 1.37 d is 3% of the amplitude.
+    assert_eq!([3e-4, 6e-3].map(outcome), [Outcome::Pass, Outcome::Fail]);
 }
 
 #[test]

@@ -187,6 +187,19 @@ fn the_deepest_swing_of_a_short_lived_spot_is_no_single_transit() {
 }
 
 #[test]
+fn a_faint_single_transit_counts_only_where_the_star_is_calm() {
+    let outcome = |amplitude: f64| {
+        let mut star = with_planet(season(23), &orbit(90.0, 20.0, 0.025, 0.3));
+        add(&mut star, |time| amplitude * (TAU * time / 2.3).sin());
+        let result = searched(&star);
+        let single = result.candidates.iter().find(|signal| (signal.epoch - 20.0).abs() < 0.1);
+        let tests = &single.unwrap_or_else(|| panic!("{}", listing(&result))).tests;
+        tests.iter().find(|test| test.name == "swing").unwrap().outcome
+    };
+    assert_eq!([0.0, 3e-3].map(outcome), [Outcome::Pass, Outcome::Fail]);
+}
+
+#[test]
 fn the_echo_of_a_deep_transit_does_not_hide_it() {
     let mut star = with_planet(sun(&[(0.0, 27.0, SHORT_CADENCE)], 22), &orbit(5.9, 2.9, 0.1, 0.3));
     // The trough of a tide around each transit is left over once that is masked.

@@ -22,7 +22,7 @@ use response::Response;
 use scan::{Scan, Scanner};
 use waves::HARMONICS;
 
-use super::noise::{Nodes, Noise, Window};
+use super::noise::{Nodes, Noise, Sinusoid, Window};
 use super::transit::enough_nodes;
 use super::{Candidate, Disposition, Kind, NullTrials, SearchOptions, SearchResult, Searched};
 use crate::star::StarOptions;
@@ -49,6 +49,8 @@ pub(crate) struct Context<'a> {
     pub grid: &'a Grid,
     pub response: &'a Response,
     pub pieces: usize,
+    /// The outline of the amplitude spectrum, before any wave that was found is taken out.
+    pub summits: Vec<Sinusoid>,
 }
 
 /// Searches `curve` outside the transits and eclipses of the `known` companions, and gives those
@@ -76,7 +78,12 @@ pub(crate) fn search(
         star,
         pieces: &pieces,
         grid: &grid,
-        context: Context { grid: &grid, response: &response, pieces: pieces.len() },
+        context: Context {
+            grid: &grid,
+            response: &response,
+            pieces: pieces.len(),
+            summits: Vec::new(),
+        },
         nulls: [given.cloned().unwrap_or(NullTrials::none(CLASS, grid.gaussian_tail()))],
         masks,
         lines: Vec::new(),
@@ -91,7 +98,11 @@ pub(crate) fn search(
         monitor.check()?;
         let noise = hunt.noise();
         let series = noise.series(&hunt.masks);
-        let scan = Scanner::new(&series, &grid).scan(&series, &hunt.blocked)?;
+        let scanner = Scanner::new(&series, &grid);
+        let scan = scanner.scan(&series, &hunt.blocked)?;
+        if found.is_empty() {
+            hunt.context.summits = scanner.summits(&scan);
+        }
         let Some((per_day, score)) = scan.best() else { break };
         let clear = hunt.nulls[0].false_alarm(score) <= options.max_false_alarm;
         let mut evidence =

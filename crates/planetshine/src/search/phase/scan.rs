@@ -118,11 +118,28 @@ impl<'a> Scanner<'a> {
         let is_peak = |(three, _): &(&[f64], usize)| {
             three[1] >= least && three[1] > three[0] && three[1] >= three[2]
         };
-        let wave = |(_, steps): (_, usize)| Sinusoid {
-            per_day: self.grid.per_day(steps),
-            amplitude: (2.0 * scan.power[steps] / self.norms[steps]).sqrt(),
-        };
-        scan.surprise.windows(3).zip(1..).filter(is_peak).map(wave).collect()
+        let peaks = scan.surprise.windows(3).zip(1..).filter(is_peak);
+        peaks.map(|(_, steps)| self.wave(scan, steps)).collect()
+    }
+
+    /// The tallest wave in each fiftieth of a frequency, whether or not it stands out.
+    pub fn summits(&self, scan: &Scan) -> Vec<Sinusoid> {
+        let next = |start: usize| self.norms.len().min(start + 1 + start / 50);
+        let starts = std::iter::successors(Some(1), |&start| {
+            Some(next(start)).filter(|&end| end < self.norms.len())
+        });
+        let tallest = starts.filter_map(|start| {
+            let waves = (start..next(start)).map(|steps| self.wave(scan, steps));
+            waves
+                .filter(|wave| wave.amplitude > 0.0)
+                .max_by(|a, b| a.amplitude.total_cmp(&b.amplitude))
+        });
+        tallest.collect()
+    }
+
+    fn wave(&self, scan: &Scan, steps: usize) -> Sinusoid {
+        let amplitude = (2.0 * scan.power[steps] / self.norms[steps]).sqrt();
+        Sinusoid { per_day: self.grid.per_day(steps), amplitude }
     }
 }
 

@@ -9,4 +9,5 @@ pub(super) mod overtones;
 pub(super) mod pulsation;
 pub(super) mod rotation;
 pub(super) mod signs;
+pub(super) mod spot_tail;
 pub(super) mod steadiness;
