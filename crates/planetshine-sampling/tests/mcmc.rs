@@ -1,6 +1,8 @@
 //! The optimiser, the sampler and the diagnostics, on densities whose moments are known.
 
-use planetshine_sampling::mcmc::{Diagnoser, Failure, Goal, Peak, Run, Target, sample};
+use planetshine_sampling::mcmc::{
+    Diagnoser, Draws, Failure, Goal, Peak, Run, Sketch, Target, sample,
+};
 use planetshine_sampling::{Summary, stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -95,6 +97,35 @@ fn a_ridge_whose_slope_another_group_sets() {
     };
     let run = run(density, 4, 2, GOAL).unwrap();
     [0, 2, 3].into_iter().for_each(|coordinate| assert_moments(&run, coordinate, 0.0, 1.0));
+}
+
+/// A standard normal density, whose sketch is off centre, too wide and blind to the last coordinate.
+struct BadlySketched;
+
+impl Target for BadlySketched {
+    type Scratch = ();
+
+    fn ln_density(&self, point: &[f64], _: &mut Vec<f64>, (): &mut ()) -> f64 {
+        -0.5 * point.iter().map(|x| x * x).sum::<f64>()
+    }
+
+    fn groups(&self) -> Vec<Vec<usize>> {
+        vec![vec![0], vec![1], vec![2]]
+    }
+
+    fn sketch(&self, _: &Draws) -> Option<Sketch<'_, ()>> {
+        let ln_density =
+            Box::new(|x: &[f64], (): &mut ()| -0.5 * (x[0] - 1.0).powi(2) - 0.125 * x[1] * x[1]);
+        Some(Sketch { ln_density, knows: vec![true, true, false], moves: 8 })
+    }
+}
+
+#[test]
+fn a_wrong_sketch_leaves_the_draws_exact() {
+    let (peak, goal) = (Peak::new(vec![0.0; 3], &[1.0; 3]), Goal { ess: 40_000.0, ..GOAL });
+    let run = sample(&BadlySketched, &peak, goal, 5, |_| {}).unwrap();
+    assert!(run.steps > 10_000, "too few steps to have used the sketch");
+    (0..3).for_each(|coordinate| assert_moments(&run, coordinate, 0.0, 1.0));
 }
 
 #[test]

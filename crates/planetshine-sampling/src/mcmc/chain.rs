@@ -4,21 +4,23 @@ use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 
 use super::proposal::{LEAST_URGENCY, Position, Proposal};
-use super::{Draws, Failure, Peak, Target};
+use super::{Draws, Failure, Peak, Sketch, Target};
 use crate::Stream;
 
 /// The share of the groups that a move changes is tuned to give this acceptance.
 const WANTED_ACCEPTANCE: f64 = 0.36;
 const LEAST_ACCEPTANCE: f64 = 0.15;
 const LEAST_REACH: f64 = 0.02;
+/// What a sketch moves needs only this share of its moves on the target.
+const SKETCHED_SHARE: f64 = 0.15;
 const STEPS_BETWEEN_CHECKS: usize = 32;
 
 pub(super) struct Chain<S> {
     /// The coordinates, the extras and the logarithm of the density.
     state: Vec<f64>,
     dimensions: usize,
-    /// The chance that a move changes the most urgent group.
-    reach: f64,
+    /// For moves on the target, and on its sketch.
+    reaches: [Reach; 2],
     /// Every `stride`th state. When `capacity` are held, every other one is dropped.
     history: Vec<f64>,
     stride: usize,
@@ -26,6 +28,43 @@ pub(super) struct Chain<S> {
     steps: usize,
     random: Stream,
     scratch: S,
+}
+
+/// The chance that a move changes the most urgent group, and how moves have fared since it was set.
+#[derive(Clone, Copy)]
+struct Reach {
+    chance: f64,
+    moves: f64,
+    /// Moves beyond a wall cost next to nothing, and so do not count against the reach.
+    judged: f64,
+    accepted: f64,
+}
+
+impl Reach {
+    fn new(chance: f64) -> Self {
+        Self { chance, moves: 0.0, judged: 1.0, accepted: 0.0 }
+    }
+
+    fn accepts(&mut self, ln_ratio: f64, ln_correction: f64, random: &mut Stream) -> bool {
+        let accepted = is_accepted(ln_ratio + ln_correction, random);
+        self.moves += 1.0;
+        self.judged += f64::from(ln_ratio.is_finite());
+        self.accepted += f64::from(accepted);
+        accepted
+    }
+
+    fn tuned(self) -> Self {
+        if self.moves == 0.0 {
+            return self;
+        }
+        let miss = self.accepted / self.judged - WANTED_ACCEPTANCE;
+        let miss = f64::min(miss, self.accepted / self.moves - LEAST_ACCEPTANCE);
+        Self::new((self.chance * (3.0 * miss).exp()).clamp(LEAST_REACH, 1.0 / LEAST_URGENCY))
+    }
+}
+
+fn is_accepted(ln_ratio: f64, random: &mut Stream) -> bool {
+    ln_ratio > -random.sample::<f64, _>(Exp1)
 }
 
 /// Fills `state` for a point, and returns the logarithm of its density.
@@ -73,7 +112,7 @@ impl<S: Default + Send> Chain<S> {
         Ok(Self {
             state,
             dimensions,
-            reach: 0.3,
+            reaches: [Reach::new(0.3); 2],
             history: Vec::new(),
             stride: 2,
             capacity,
@@ -86,35 +125,75 @@ impl<S: Default + Send> Chain<S> {
     pub fn advance<T: Target<Scratch = S>>(
         &mut self,
         target: &T,
+        sketch: Option<&Sketch<S>>,
         proposal: &Proposal,
         steps: usize,
     ) -> Result<(), Failure> {
         let mut point = self.state[..self.dimensions].to_vec();
         let mut here: Position = proposal.position(&point);
         let (mut there, mut trial) = (here.clone(), Vec::new());
-        // Steps beyond a wall cost next to nothing, and so do not count against the reach.
-        let (mut accepted, mut judged) = (0.0, 1.0);
+        let groups = target.groups();
+        let is_sketched = |axis: usize| sketch.is_some_and(|sketch| sketch.knows[axis]);
+        let urgency =
+            proposal.urgency(&groups, |axis| if is_sketched(axis) { SKETCHED_SHARE } else { 1.0 });
+        let sketch = sketch
+            .map(|sketch| (sketch, proposal.urgency(&groups, |axis| f64::from(is_sketched(axis)))));
         for step in 0..steps {
             if step % STEPS_BETWEEN_CHECKS == 0 && target.interrupted() {
                 return Err(Failure::Interrupted);
             }
-            let ln_correction = proposal.propose(&here, &mut there, self.reach, &mut self.random);
+            let sketch = sketch.as_ref().filter(|_| step % 2 == 1);
+            let ln_correction = match sketch {
+                Some((sketch, urgency)) => -self.roam(sketch, proposal, urgency, &here, &mut there),
+                None => proposal.propose(
+                    &here,
+                    &mut there,
+                    (self.reaches[0].chance, &urgency),
+                    &mut self.random,
+                ),
+            };
             proposal.to_point(&there.offsets, &mut point);
             let ln_ratio = evaluate(target, &point, &mut trial, &mut self.scratch)
                 - self.state[self.state.len() - 1];
-            judged += f64::from(ln_ratio.is_finite());
-            if ln_ratio + ln_correction > -self.random.sample::<f64, _>(Exp1) {
+            let accepted = match sketch {
+                Some(_) => is_accepted(ln_ratio + ln_correction, &mut self.random),
+                None => self.reaches[0].accepts(ln_ratio, ln_correction, &mut self.random),
+            };
+            if accepted {
                 std::mem::swap(&mut self.state, &mut trial);
                 std::mem::swap(&mut here, &mut there);
-                accepted += 1.0;
             }
             self.record();
         }
         // Tuning between stretches leaves each stretch a true Markov chain.
-        let miss = accepted / judged - WANTED_ACCEPTANCE;
-        let miss = f64::min(miss, accepted / steps as f64 - LEAST_ACCEPTANCE);
-        self.reach = (self.reach * (3.0 * miss).exp()).clamp(LEAST_REACH, 1.0 / LEAST_URGENCY);
+        self.reaches = self.reaches.map(Reach::tuned);
         Ok(())
+    }
+
+    /// Samples the `sketch` from `start` to `end`, and returns how much its log-density rose.
+    fn roam(
+        &mut self,
+        sketch: &Sketch<S>,
+        proposal: &Proposal,
+        urgency: &[f64],
+        start: &Position,
+        end: &mut Position,
+    ) -> f64 {
+        let (mut point, mut next) = (self.state[..self.dimensions].to_vec(), start.clone());
+        let before = (sketch.ln_density)(&point, &mut self.scratch);
+        let (mut height, reach) = (before, &mut self.reaches[1]);
+        end.clone_from(start);
+        for _ in 0..sketch.moves {
+            let ln_correction =
+                proposal.propose(end, &mut next, (reach.chance, urgency), &mut self.random);
+            proposal.to_point(&next.offsets, &mut point);
+            let trial = (sketch.ln_density)(&point, &mut self.scratch);
+            if reach.accepts(trial - height, ln_correction, &mut self.random) {
+                std::mem::swap(end, &mut next);
+                height = trial;
+            }
+        }
+        height - before
     }
 
     fn record(&mut self) {

@@ -5,6 +5,9 @@
 //! ridges, and a mixture of normal distributions for each group of coordinates. Most moves redraw
 //! some groups from that likeness, so that accepted points are nearly independent. The chains run
 //! until [`Diagnostics`] pass for every reported quantity.
+//!
+//! A costly target can offer a [`Sketch`] of itself. Every other step is then many moves on the
+//! sketch, whose end is accepted or refused as one (Liu's surrogate transition), so the draws stay exact.
 
 mod bend;
 mod chain;
@@ -29,6 +32,9 @@ const LONG_WARM_UP: f64 = 0.5;
 /// The proposal is learned again whenever the chains have grown by this factor.
 const RELEARN_GROWTH: f64 = 1.5;
 
+/// Chains that stop within so many steps gain nothing from a sketch.
+const SKETCH_FROM: usize = 3000;
+
 /// A density on real coordinates.
 pub trait Target: Sync {
     /// Memory that one chain reuses from call to call.
@@ -47,10 +53,28 @@ pub trait Target: Sync {
         draws.coordinates.clone()
     }
 
+    /// A much cheaper density that is nearly this one where the `draws` lie.
+    fn sketch(&self, _draws: &Draws) -> Option<Sketch<'_, Self::Scratch>> {
+        None
+    }
+
     /// Whether to give up at once. Chains ask every few dozen steps.
     fn interrupted(&self) -> bool {
         false
     }
+}
+
+/// The logarithm of a density, up to a constant.
+pub type LnDensity<'a, S> = Box<dyn Fn(&[f64], &mut S) -> f64 + Sync + 'a>;
+
+/// A cheap stand-in for a [`Target`].
+pub struct Sketch<'a, S> {
+    /// Its density.
+    pub ln_density: LnDensity<'a, S>,
+    /// For each coordinate, whether it has the target's dependence on that.
+    pub knows: Vec<bool>,
+    /// The moves on it that make one step.
+    pub moves: usize,
 }
 
 /// When to stop, and how many chains to run.
@@ -130,11 +154,13 @@ pub fn sample<T: Target>(
         )
     };
     let mut chains = (0..goal.chains).map(start).collect::<Result<Vec<_>, _>>()?;
-    let (mut steps, mut learned_at) = (0, 0);
+    let (mut steps, mut learned_at, mut sketch) = (0, 0, None);
     let mut next = 200 + 10 * peak.point.len();
     loop {
         let more = next.min(goal.max_steps.max(64)) - steps;
-        chains.par_iter_mut().try_for_each(|chain| chain.advance(target, &proposal, more))?;
+        chains
+            .par_iter_mut()
+            .try_for_each(|chain| chain.advance(target, sketch.as_ref(), &proposal, more))?;
         steps += more;
         let (history, late) = (Window::of(&chains, WARM_UP), Window::of(&chains, LONG_WARM_UP));
         let best = if late.least() > history.least() { &late } else { &history };
@@ -152,6 +178,9 @@ pub fn sample<T: Target>(
             proposal = proposal
                 .learn(&history.draws.coordinates, &history.sizes, &groups, &mut random)
                 .unwrap_or(proposal);
+            if steps >= SKETCH_FROM {
+                sketch = target.sketch(&late.draws).or(sketch);
+            }
             learned_at = steps;
         }
         // The proposal improves as it goes, so the size grows faster than the length.

@@ -150,32 +150,40 @@ impl Proposal {
         }
     }
 
-    /// Changes each group with the chance `reach` times its urgency, and one at least. Returns the
+    /// How often each group is to change, if it needs only the `share` of its first coordinate.
+    pub fn urgency(&self, groups: &[Vec<usize>], share: impl Fn(usize) -> f64) -> Vec<f64> {
+        let each = groups.iter().zip(&self.urgency);
+        let own = Vec::from_iter(each.map(|(group, urgency)| urgency * share(group[0])));
+        let most = own.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        own.into_iter().map(|urgency| urgency / most).collect()
+    }
+
+    /// Changes each group with the chance `reach` times its `urgency`, and one at least. Returns the
     /// logarithm of the chance of the way back over that of the way there.
     pub fn propose(
         &self,
         here: &Position,
         there: &mut Position,
-        reach: f64,
+        (reach, urgency): (f64, &[f64]),
         random: &mut Stream,
     ) -> f64 {
         there.offsets.copy_from_slice(&here.offsets);
         there.ln_densities.copy_from_slice(&here.ln_densities);
-        let mut left = random.random::<f64>() * sum(&self.urgency);
-        let certain = self.urgency.iter().position(|urgency| {
+        let mut left = random.random::<f64>() * sum(urgency);
+        let certain = urgency.iter().position(|urgency| {
             left -= urgency;
             left <= 0.0
         });
         let mut ln_correction = 0.0;
         for (index, (range, mixture)) in self.groups.iter().enumerate() {
             if certain != Some(index)
-                && random.random::<f64>() >= (reach * self.urgency[index]).min(MOST_CHANCE)
+                && random.random::<f64>() >= (reach * urgency[index]).min(MOST_CHANCE)
             {
                 continue;
             }
             let offsets = &mut there.offsets[range.clone()];
             let walked = random
-                .random_bool(self.walk_share * self.urgency[index].sqrt())
+                .random_bool(self.walk_share * urgency[index].sqrt())
                 .then(|| mixture.walk(offsets, random));
             if walked.is_none() {
                 mixture.draw(offsets, random);

@@ -46,12 +46,14 @@ use crate::model::{Effect, Physics};
 use crate::{Error, LightCurve, Monitor, Result, Settings};
 use study::{Entry, Study};
 use table::Hypothesis;
-use weigh::{Depth, MOST_HEADROOM, Weighed, weigh};
+use weigh::{Depth, Weighed, weigh};
 
 /// In the default table, a model keeps its rough evidence if that cannot hide this much probability.
 const NEGLIGIBLE: f64 = 0.004;
 /// It also does if the error of its ln Z is below this.
 const SHARP_ENOUGH: f64 = 0.2;
+/// A rough evidence of spots with a larger error than this has overtones that it has not followed.
+const STRONG_OVERTONES: f64 = 4.0;
 /// From this eccentricity, a tide's trough at periastron or a lone eclipse can pass for a transit.
 const DECEPTIVE_ECCENTRICITY: f64 = 0.3;
 /// The gain in ln B that overturns a transit. The two readings bin the data differently.
@@ -177,7 +179,7 @@ fn sharpen(study: &Study, shared: &dyn Compressed, weighed: &mut [Weighed]) -> R
         // Strong overtones can add any amount to the evidence of spots, but make no transit.
         let is_unbounded = |(entry, own): (&Entry, &Weighed)| {
             matches!(entry.hypothesis, Hypothesis::Spots)
-                && own.estimate.error > MOST_HEADROOM
+                && own.estimate.error > STRONG_OVERTONES
                 && study.shapes.is_none()
         };
         let unbounded = study.entries.iter().zip(weighed.iter()).map(is_unbounded);

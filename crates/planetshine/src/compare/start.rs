@@ -9,7 +9,7 @@ const REACH: f64 = 4.0;
 /// A radius that is known to this share is set by dips, and not by the amplitudes.
 const MEASURED: f64 = 0.1;
 
-/// A coordinate of the sampler that means the same in every eccentric model.
+/// A coordinate of the sampler that means the same in all models with one kind of orbit.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Element {
     Trial,
@@ -83,6 +83,11 @@ impl Start {
             }
         }
         image
+    }
+
+    /// Whether dips have measured a radius.
+    pub fn has_radius(&self) -> bool {
+        !self.radii.is_empty()
     }
 
     pub fn guess(&self, element: Element) -> Option<(f64, f64)> {

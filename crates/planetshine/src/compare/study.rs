@@ -48,13 +48,14 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    pub fn is_eccentric(&self) -> bool {
-        self.model.iter().flat_map(|model| &model.companions).any(|own| own.kind.eccentric)
+    /// Whether any of its companions passes a test.
+    pub fn has(&self, test: impl Fn(&Kind) -> bool) -> bool {
+        self.model.iter().flat_map(|model| &model.companions).any(|own| test(&own.kind))
     }
 
     /// A rough rank of the time that it takes.
     pub fn cost(&self) -> usize {
-        let orbit = 100 * usize::from(self.is_eccentric());
+        let orbit = 100 * usize::from(self.has(|kind| kind.eccentric));
         self.model.as_ref().map_or(usize::MAX, |model| model.parameters.len() + orbit)
     }
 }

@@ -37,12 +37,14 @@ const MOST_MOVES: usize = 2;
 const DEAR_RUN: f64 = 4e5;
 /// A quick run that ends this far below the best ln Z is not sharpened.
 const FAR_BEHIND: f64 = 60.0;
+/// A peak that needs a start is narrow, and takes this many halvings of the volume for each axis.
+const NEAR_LEVELS: usize = 10;
 /// The draws of the anchor's noise that may serve `null` too.
 const NULL_DRAWS: usize = 256;
 /// The standard error of ln Z for spots.
 const SPOT_TOLERANCE: f64 = 0.1;
 /// Two estimates differ by more only where the rough likelihood has a false peak.
-pub(super) const MOST_HEADROOM: f64 = 20.0;
+const MOST_HEADROOM: f64 = 20.0;
 
 /// One model's evidence and posterior.
 pub(super) struct Weighed {
@@ -131,7 +133,8 @@ pub(super) fn weigh(
     };
     let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_) | Depth::Near(..));
     let mut effort = match depth {
-        Depth::Pilot | Depth::Quick(_) | Depth::Near(..) => study.effort.quick(),
+        Depth::Pilot | Depth::Quick(_) => study.effort.quick(),
+        Depth::Near(..) => Effort { levels_per_axis: NEAR_LEVELS, ..study.effort.quick() },
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
     };

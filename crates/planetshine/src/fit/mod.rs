@@ -20,6 +20,7 @@ mod plan;
 mod posterior;
 mod scan;
 pub mod signal;
+mod sketch;
 mod start;
 
 use std::collections::BTreeMap;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use planetshine_sampling::mcmc::{Draws, Peak, Target};
+use planetshine_sampling::mcmc::{Draws, Peak, Sketch, Target};
 use planetshine_sampling::{Prior, stream};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -12,6 +12,7 @@ use super::coordinates::{Coordinates, ceiling};
 use super::data::{Bins, Series};
 use super::noise::{Noise, PPM};
 use super::signal::{Occultation, Part, Signal, transit_orbit};
+use super::sketch::Interpolant;
 use crate::model::{
     Columns, Declaration, Model, Orbits, Parameter, STELLAR, System, Values, numbered, settle,
 };
@@ -19,6 +20,12 @@ use crate::{LightCurve, Monitor, Result};
 
 /// The model's error may be this share of the noise in the mean of all points.
 const MODEL_TOLERANCE: f64 = 0.3;
+
+/// However few bins it is evaluated at, a companion costs as much as so many under white noise.
+const BINS_A_COMPANION: usize = 1200;
+/// A sketch is made if it is this many times cheaper. Its moves take this many likelihoods' time.
+const SKETCH_GAIN: usize = 4;
+const SKETCH_SPELL: usize = 3;
 
 /// Parameter values by name, which carry a solution from one model to the next.
 pub(super) type Estimate = BTreeMap<String, f64>;
@@ -192,8 +199,10 @@ impl<'a> Posterior<'a> {
             if self.interrupted() {
                 f64::NAN
             } else {
-                self.weigh(point, &mut extras, &mut scratch)
-                    .map_or(f64::NEG_INFINITY, |(ln_density, barrier)| ln_density + barrier.ln())
+                self.weigh(point, &mut scratch, |orbits, scratch| {
+                    self.judge(orbits, &mut extras, scratch)
+                })
+                .map_or(f64::NEG_INFINITY, |(ln_density, barrier)| ln_density + barrier.ln())
             }
         };
         peak.climb(density, &free, iterations);
@@ -219,21 +228,32 @@ impl<'a> Posterior<'a> {
         Signal::new(self.model, values, orbits, &occultations, part, self.tolerance)
     }
 
-    /// The logarithm of the posterior density at a point, and the barrier there.
+    /// The model of one sample at every bin, segment after segment.
+    pub fn model_at_bins(&self, values: &Values) -> Vec<f64> {
+        let signal = self.signal(values, &self.model.orbits(values), Part::Whole);
+        let mut model = Vec::new();
+        for (bins, points) in self.bins.iter().zip(self.problem.data) {
+            let first = model.len();
+            model.resize(first + bins.time.len(), 1.0);
+            signal.add(points.segment, bins.exposures(), &mut model[first..]);
+        }
+        model
+    }
+
+    /// The logarithm of the posterior density at a point, and the barrier there. `ln_likelihood`
+    /// finds the sample in the scratch.
     fn weigh(
         &self,
         point: &[f64],
-        extras: &mut Vec<f64>,
         scratch: &mut Scratch,
+        ln_likelihood: impl FnOnce(&[Orbits], &mut Scratch) -> f64,
     ) -> Option<(f64, f64)> {
         let weight =
             self.coordinates.decode(self.model, &self.parameters, point, &mut scratch.values)?;
         let orbits = self.model.orbits(&scratch.values);
         let ln_constraint = Some(self.model.ln_constraint(&scratch.values, &orbits)[0])
             .filter(|ln| ln.is_finite())?;
-        let ln_likelihood = self.judge(&orbits, extras, scratch);
-        extras.push(ln_likelihood);
-        Some((weight.ln_prior + ln_constraint + ln_likelihood, weight.barrier))
+        Some((weight.ln_prior + ln_constraint + ln_likelihood(&orbits, scratch), weight.barrier))
     }
 
     /// The log-likelihood at a peak, or the least number if there is none.
@@ -247,7 +267,8 @@ impl<'a> Posterior<'a> {
         self.judge(&self.model.orbits(values), &mut Vec::new(), scratch)
     }
 
-    /// The log-likelihood of the sample in `scratch`. Each baseline's mean and scatter go to `extras`.
+    /// The log-likelihood of the sample in `scratch`. It goes to `extras` too, after each
+    /// baseline's mean and scatter.
     fn judge(&self, orbits: &[Orbits], extras: &mut Vec<f64>, scratch: &mut Scratch) -> f64 {
         let signal = self.signal(&scratch.values, orbits, Part::Whole);
         let mut total = 0.0;
@@ -260,6 +281,7 @@ impl<'a> Posterior<'a> {
             extras.extend(judgement.baseline);
             total += judgement.ln_likelihood;
         }
+        extras.push(total);
         total
     }
 
@@ -322,7 +344,35 @@ impl Target for Posterior<'_> {
 
     /// The extras are each baseline's mean and scatter, and then the log-likelihood.
     fn ln_density(&self, point: &[f64], extras: &mut Vec<f64>, scratch: &mut Scratch) -> f64 {
-        self.weigh(point, extras, scratch).map_or(f64::NEG_INFINITY, |(ln_density, _)| ln_density)
+        self.weigh(point, scratch, |orbits, scratch| self.judge(orbits, extras, scratch))
+            .map_or(f64::NEG_INFINITY, |(ln_density, _)| ln_density)
+    }
+
+    fn sketch(&self, draws: &Draws) -> Option<Sketch<'_, Scratch>> {
+        let bins: usize = self.bins.iter().map(|bins| bins.time.len()).sum();
+        // The process costs a bin about half as much again for each of its parameters.
+        let cost = bins * (2 + self.noise.process.names().len()) / 2;
+        let gain = Some(cost / (BINS_A_COMPANION * (1 + self.model.companions.len())))
+            .filter(|&gain| gain >= SKETCH_GAIN)?;
+        let (wanted, count) = (Interpolant::draws_for(bins)?, draws.ln_density.len());
+        let draw = |k: usize| {
+            self.values(&Vec::from_iter(draws.coordinates.iter().map(|column| column[k])))
+        };
+        let best =
+            (0..count).max_by(|&a, &b| draws.ln_density[a].total_cmp(&draws.ln_density[b]))?;
+        let some = Vec::from_iter((0..wanted).map(|k| draw(k * count / wanted)));
+        let interpolant = Interpolant::new(self, &draw(best), &some)?;
+        let ln_density = move |point: &[f64], scratch: &mut Scratch| {
+            let ln_likelihood = |orbits: &[Orbits], scratch: &mut Scratch| {
+                interpolant.ln_likelihood(&self.signal(&scratch.values, orbits, Part::Whole))
+            };
+            self.weigh(point, scratch, ln_likelihood)
+                .map_or(f64::NEG_INFINITY, |(ln_density, _)| ln_density)
+        };
+        let is_signal = |block| !matches!(block, Block::Process | Block::White(_));
+        let knows = Vec::from_iter(self.blocks().into_iter().map(is_signal));
+        let moves = (SKETCH_SPELL * gain).min(knows.len());
+        knows.contains(&true).then(|| Sketch { ln_density: Box::new(ln_density), knows, moves })
     }
 
     fn groups(&self) -> Vec<Vec<usize>> {

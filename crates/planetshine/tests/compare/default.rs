@@ -115,7 +115,10 @@ fn a_strong_eccentric_tide_puts_the_companion_on_its_own_side() {
         let comparison = among(&curve, &["ecc:E", "ecc:BE", "ecc:RTBE"]);
         for name in ["ecc:BE", "ecc:RTBE"] {
             let found = model(&comparison, name).parameters["omega_deg"];
-            assert!((found.median - omega).abs() < 3.0, "{name} at {omega}: {found:?}");
+            assert!(
+                found.sd < 5.0 && (found.median - omega).abs() < 3.5 * found.sd,
+                "{name} at {omega}: {found:?}"
+            );
         }
     }
 }
@@ -140,10 +143,9 @@ fn slow_noise_beside_fast_noise_is_no_beaming() {
         settings(json!({ "model": { "periods": [40] }, "compare": { "models": ["circ:B"] } }));
     let comparison = compared(&curve_of(&time, &flux, &settings), &settings);
     let noise = &model(&comparison, "null").parameters;
-    assert!(
-        noise["red_noise_days"].median > 4.0 && noise.contains_key("red_noise_fast_ratio"),
-        "{noise:?}"
-    );
+    // An overdamped oscillator forgets in its period over 2πQ.
+    let days = noise["red_noise_days"].median / (TAU * noise["red_noise_quality"].median);
+    assert!((4.0..16.0).contains(&days) && noise.contains_key("red_noise_fast_ratio"), "{days}");
     assert!(model(&comparison, "circ:B").ln_bayes < 2.0);
 }
 

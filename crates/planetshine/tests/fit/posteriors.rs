@@ -53,6 +53,17 @@ fn a_hot_jupiter_is_weighed_and_its_light_curve_adds_up() {
 }
 
 #[test]
+fn a_long_curve_is_sampled_through_its_sketch() {
+    let layer = json!({ "simulate": { "span_days": 250, "cadence_minutes": 30 } });
+    let simulation = simulated(&["mass_mjup=9", "noise_ppm=300"], layer);
+    let fit = fitted(&simulation.curve, json!({ "fit": { "ess": 8000 } })).unwrap();
+    assert_recovers(&fit, &simulation, &SHAPE);
+    assert_recovers(&fit, &simulation, &["mass_mjup", "eclipse_ppm", "noise_ppm"]);
+    // Moves on the likelihood alone take over 7 steps of each chain for an effective sample.
+    assert!(fit.steps < 32_000, "{}", fit.steps);
+}
+
+#[test]
 fn a_small_planet_gets_a_limit_on_its_mass_and_no_false_tides() {
     let fix = ["radius_ratio=0.012", "mass_mjup=0.01", "a_over_rstar=3", "noise_ppm=15"];
     let simulation = simulated(&fix, json!({}));
