@@ -27,6 +27,8 @@ const BRIEF_ROUNDS: usize = 5;
 /// How carefully to integrate.
 #[derive(Clone, Copy)]
 pub(super) enum Care {
+    /// With the anchor's samples, however ill they serve.
+    Least,
     /// Only roughly, if the correction stays far below this.
     Unless(f64),
     Full,
@@ -103,8 +105,9 @@ pub(super) fn correct(
         Ratio::of(&column!(integrated, at_anchor => integrated - at_anchor))
     };
 
-    let (mut posterior, mut ratio, mut hopeless) = (anchor.clone(), over(anchor, random), false);
-    let is_own = matches!(care, Care::Own) || !ratio.is_settled();
+    let mut hopeless = matches!(care, Care::Least);
+    let (mut posterior, mut ratio) = (anchor.clone(), over(anchor, random));
+    let is_own = matches!(care, Care::Own) || !(ratio.is_settled() || hopeless);
     if is_own {
         let typical = mean(&residuals);
         if let Care::Unless(needed) = care {

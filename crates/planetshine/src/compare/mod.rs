@@ -126,7 +126,7 @@ fn weigh_all(mut study: Study, settings: &Settings, curve: &LightCurve) -> Resul
         }
         Physics::Modern => {
             let mut weighed = weigh_quickly(&study, &*shared)?;
-            orbits::follow(&study, &*shared, &mut weighed)?;
+            orbits::follow(&study, &mut weighed)?;
             sharpen(&study, &*shared, &mut weighed)?;
             weighed
         }

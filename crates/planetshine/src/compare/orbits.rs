@@ -12,7 +12,7 @@ use super::study::Study;
 use super::table::Hypothesis;
 use super::weigh::{Depth, Weighed, weigh};
 use crate::Result;
-use crate::likelihood::Compressed;
+
 use crate::model::Kind;
 
 /// The lead in ln Z over every other kind of model from which an orbit is followed, and the gain for
@@ -26,17 +26,13 @@ const MOST_ROUNDS: usize = 3;
 /// The models that have the best one's kind of orbit.
 struct Party<'a> {
     study: &'a Study<'a>,
-    shared: &'a dyn Compressed,
+
     weighed: &'a mut [Weighed],
     members: Vec<usize>,
 }
 
 /// Weighs models again near the best one's orbit, and keeps what comes out higher.
-pub(super) fn follow(
-    study: &Study,
-    shared: &dyn Compressed,
-    weighed: &mut [Weighed],
-) -> Result<()> {
+pub(super) fn follow(study: &Study, weighed: &mut [Weighed]) -> Result<()> {
     let (entries, all) = (&study.entries, Vec::from_iter(0..weighed.len()));
     let is_eccentric = |index: usize| entries[index].has(|kind| kind.eccentric);
     let leader = best(&all, weighed);
@@ -53,7 +49,7 @@ pub(super) fn follow(
     if !is_narrow {
         return Ok(());
     }
-    let mut party = Party { study, shared, weighed, members };
+    let mut party = Party { study, weighed, members };
     if is_eccentric(leader) {
         party.scout()?;
     }
@@ -120,8 +116,12 @@ impl Party<'_> {
                 Vec::from_iter(indices.iter().copied().filter(is_astray)),
                 &self.weighed[self.leader()],
             );
+            if astray.is_empty() {
+                continue;
+            }
+            let data = study.compress(&study.trials, &leader.noise.kernel);
             let found = each_of(study, "Following the best orbit", &astray, |index| {
-                weigh(study, &study.entries[index], self.shared, Depth::Near(start, leader))
+                weigh(study, &study.entries[index], &*data, Depth::Near(start, leader))
             })?;
             for (index, found) in astray.into_iter().zip(found) {
                 let old = &mut self.weighed[index];

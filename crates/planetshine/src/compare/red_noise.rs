@@ -112,6 +112,12 @@ impl NoiseModel {
         Self { tolerance: ROUGH_TOLERANCE, ..self.clone() }
     }
 
+    /// This noise, with fewer rounds if the series is long.
+    pub fn afforded_by(&self, series: &Series) -> Self {
+        let most_rounds = if series.points() > 2 * EXCERPT { ROUNDS.1 } else { self.most_rounds };
+        Self { most_rounds, ..self.clone() }
+    }
+
     /// This red noise with the faster oscillator.
     pub fn with_two_scales(&self, series: &Series, options: &ModelOptions) -> Result<Self> {
         let mut parameters = oscillator(series, options)?;
@@ -255,13 +261,7 @@ impl NoiseModel {
         {
             mixture.merge(known);
         }
-        Self { most_rounds: ROUNDS.1, ..self.clone() }.integrate(
-            series,
-            signal,
-            Some(&near),
-            random,
-            monitor,
-        )
+        self.afforded_by(series).integrate(series, signal, Some(&near), random, monitor)
     }
 
     /// Integrates over the parameters, starting from the posterior for a `similar` signal.

@@ -9,6 +9,9 @@ use crate::search::noise::Sinusoid;
 /// From this probability a thing is called there, and from its complement absent.
 const SURE: f64 = 0.95;
 
+/// With a larger error of ln B, the best model has not found the top of its peak.
+const ROUGH: f64 = 5.0;
+
 /// A probability to two digits that never rounds to certainty.
 fn percent(probability: f64) -> String {
     match probability {
@@ -42,8 +45,16 @@ pub(super) fn sentences(
     }
     let mut all = vec![headline(comparison)];
     if comparison.companion_probability > 0.5 {
-        all.extend(companion(comparison));
-        all.extend(effects(comparison, host, tested));
+        let best = &comparison.models[0];
+        let is_rough = best.ln_bayes_err > ROUGH;
+        all.extend(companion(comparison, is_rough));
+        match is_rough {
+            true => all.push(format!(
+                "Its best model, {}, is known only to ±{:.0} in ln B, so do not quote its parameters or its list of effects.",
+                best.name, best.ln_bayes_err
+            )),
+            false => all.extend(effects(comparison, host, tested)),
+        }
     } else if comparison.classes.noise > 1.0 - SURE {
         all.push(limits(comparison));
     }
@@ -110,8 +121,8 @@ fn headline(comparison: &Comparison) -> String {
     }
 }
 
-/// What each companion is like.
-fn companion(comparison: &Comparison) -> Vec<String> {
+/// What each companion is like, with no mass if the best model `is_rough`.
+fn companion(comparison: &Comparison, is_rough: bool) -> Vec<String> {
     let count = comparison.companions.len();
     let each = comparison.companions.iter().enumerate().filter_map(|(index, companion)| {
         let get = |base| comparison.parameters.get(&crate::model::numbered(base, index, count));
@@ -128,14 +139,16 @@ fn companion(comparison: &Comparison) -> Vec<String> {
             });
         }
         let weighed = comparison.effects["B"].max(comparison.effects["E"]) >= SURE;
-        let mass = get("mass_mjup").map(|mass| match weighed && mass.hi < 10.0 * mass.lo {
-            true => format!(
-                "weighs {:.1} (+{:.1} −{:.1}) Jupiter masses",
-                mass.median,
-                mass.hi - mass.median,
-                mass.median - mass.lo
-            ),
-            false => "is not weighed by these data".to_owned(),
+        let mass = get("mass_mjup").filter(|_| !is_rough).map(|mass| {
+            match weighed && mass.hi < 10.0 * mass.lo {
+                true => format!(
+                    "weighs {:.1} (+{:.1} −{:.1}) Jupiter masses",
+                    mass.median,
+                    mass.hi - mass.median,
+                    mass.median - mass.lo
+                ),
+                false => "is not weighed by these data".to_owned(),
+            }
         });
         let radius = get("radius_rjup").filter(|_| companion.transits).map(|radius| {
             format!(

@@ -97,7 +97,7 @@ pub(super) enum Depth<'a> {
     Further(&'a Weighed),
 }
 
-/// `shared` holds the data at the study's own trials and anchor.
+/// `shared` holds the data at the study's own trials, under its anchor or the noise of [`Depth::Near`].
 pub(super) fn weigh(
     study: &Study,
     entry: &Entry,
@@ -146,8 +146,10 @@ pub(super) fn weigh(
 
     for moves in 0.. {
         let anchor = moved.as_ref().unwrap_or(anchor);
-        let own = (moved.is_some() || own_trials.is_some())
-            .then(|| study.compress(trials, &anchor.kernel));
+        let is_near = matches!(depth, Depth::Near(..));
+        let has_moved = if is_near { moves > 0 } else { moved.is_some() };
+        let own =
+            (has_moved || own_trials.is_some()).then(|| study.compress(trials, &anchor.kernel));
         let coordinates =
             Coordinates::new(model, Some(trials), series.reference_time, start.as_ref());
         let mut integrand = ModelIntegrand::new(
@@ -173,6 +175,7 @@ pub(super) fn weigh(
         let ln_z = run.estimate.ln_z - ln_possible + entry.ln_search;
         let care = match (depth, ln_best) {
             (Depth::Pilot, _) => Care::Own,
+            _ if is_near && run.estimate.ln_z < effort.hopeless_below => Care::Least,
             (_, Some(ln_best)) => Care::Unless(ln_best - ln_z),
             _ => Care::Full,
         };
@@ -274,7 +277,7 @@ fn integrate_spots(
         let error = plain.estimate.error.hypot(ROUGH_TOLERANCE + 0.5 * gain.abs());
         return Ok((model, Estimate { ln_z: plain.estimate.ln_z + gain, error }, plain));
     }
-    let noise = model.integrate(series, flux, Some(&plain), random, monitor)?;
+    let noise = model.afforded_by(series).integrate(series, flux, Some(&plain), random, monitor)?;
     Ok((model, Estimate { error: study.error_beside_anchor(&noise), ..noise.estimate }, noise))
 }
 

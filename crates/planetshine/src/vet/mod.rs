@@ -16,6 +16,7 @@ mod one_event;
 mod phase;
 mod radius;
 mod rest_of_orbit;
+mod ripple;
 mod secondary;
 mod significance;
 mod sinusoid;
@@ -65,6 +66,7 @@ const TESTS: &[(&str, Test)] = &[
     ("centroid", centroid::test),
     ("density", density::test),
     ("swing", swing::test),
+    ("ripple", ripple::test),
     ("steadiness", phase::steadiness::test),
     (OVERTONES, phase::overtones::test),
     ("rotation", phase::rotation::test),

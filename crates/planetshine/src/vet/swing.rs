@@ -12,7 +12,7 @@ const STEPS: std::ops::RangeInclusive<i32> = 2..=8;
 /// The swing may be this share of the depth, and so many of the depth's errors more.
 const ALLOWED: (f64, f64) = (0.5, 2.0);
 /// A stronger dip shows its ingress and egress, which no spot has.
-const STRONG_SNR: f64 = 20.0;
+const STRONG_SNR: f64 = 30.0;
 
 pub(super) fn test(subject: &Subject) -> Option<TestResult> {
     let transit = subject.transit.filter(|transit| transit.train.period().is_none())?;

@@ -11,6 +11,9 @@ use crate::vet::{Subject, TestResult};
 
 /// A steady signal fails this often, over all the ways of cutting the curve.
 const CHANCE: f64 = 0.03;
+/// Where little else speaks for an orbit, one that is this much less than steady is in doubt.
+const STRICT_CHANCE: f64 = 0.25;
+const FAINT_SNR: f64 = 10.0;
 /// Instruments change an amplitude by about this share within one piece, and between pieces.
 const SLACK: (f64, f64) = (0.015, 0.04);
 /// A stretch holds at least this many cycles.
@@ -52,10 +55,19 @@ pub fn test(subject: &Subject) -> Option<TestResult> {
         phase.period_days() / k as f64
     );
     let beaming = phase.effects.beaming;
+    let is_ambiguous = phase.is_lone_wave()
+        || phase.snr() < FAINT_SNR
+        || cycles < FEWEST_ORBITS
+        || beaming.value < -3.0 * beaming.error;
     let unproven = cycles < FEWEST_ORBITS && beaming.value < 2.0 * beaming.error;
     Some(
         TestResult::measured(chance, CHANCE, reason)
             .fails_if(chance < CHANCE, Disposition::Variable, "it changes as spots do")
+            .fails_if(
+                is_ambiguous && chance < STRICT_CHANCE,
+                Disposition::Undecided,
+                "spots may do that, and little else speaks for an orbit",
+            )
             .fails_if(
                 unproven,
                 Disposition::Undecided,
