@@ -76,7 +76,7 @@ def score(result: Any, period: float | None) -> float:
 
 
 def cases(file: Path, first: int) -> list[list[float]]:
-    """The depth, and then each method's score. The first cases have no transit."""
+    """The depth, each method's score, and the best peak's S/N. The first cases have no transit."""
     rows = []
     for index in range(first, first + CASES_PER_JOB):
         random = np.random.default_rng([BETA_PIC.index(file), index])
@@ -86,7 +86,8 @@ def cases(file: Path, first: int) -> list[list[float]]:
             depth = float(np.geomspace(*DEPTHS_MMAG, INJECTIONS)[index - NULLS])
             mmag = mmag + depth * transit(time, period, random)
         runs = searched(time, mmag, [QUICK + flags for flags in METHODS.values()])
-        rows.append([depth] + [score(run.result, period) for run in runs])
+        snr = runs[0].result["candidates"][0]["snr"]
+        rows.append([depth, *(score(run.result, period) for run in runs), snr])
     return rows
 
 
@@ -103,12 +104,19 @@ def depths() -> None:
         starts = range(0, NULLS + INJECTIONS, CASES_PER_JOB)
         jobs = {f"cnn {file.stem} {k}": partial(cases, file, k) for k in starts}
         table = np.concatenate(list(peer_results(dict(jobs)).values()))
+        # Well above the noise, the best peak is the transit.
+        clear = table[(table[:, 0] > 4) & (table[:, 0] < 8)]
+        snr_per_mmag = float(np.median(clear[:, -1] / clear[:, 0]))
+        print(
+            f"{file.stem}: noise alone peaks at a median S/N of {np.median(table[:NULLS, -1]):.1f}"
+        )
         for column, name in enumerate(METHODS, start=1):
             threshold = np.sort(table[:NULLS, column])[-1 - NULLS // 100]
             found = table[NULLS:, column] > threshold
             half = half_depth(table[NULLS:, 0], found)
             rows.append([file.stem, name, float(threshold), int(found.sum()), half])
-    print_table(["season", "method", "threshold", "recovered", "50% depth, mmag"], rows)
+            rows[-1].append(half * snr_per_mmag)
+    print_table(["season", "method", "threshold", "recovered", "50% depth, mmag", "its S/N"], rows)
 
 
 def by_default(index: int) -> list[object]:

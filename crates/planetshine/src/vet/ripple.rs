@@ -18,8 +18,9 @@ pub(super) fn test(subject: &Subject) -> Option<TestResult> {
     let tallest = lines.max_by(|a, b| a.amplitude.total_cmp(&b.amplitude))?;
     let ratio = 1.0 / (period * tallest.per_day);
     let (harmonic, off) = (ratio.round(), (ratio / ratio.round().max(1.0) - 1.0).abs());
-    // The harmonics of spots fall as the square of their number.
-    let could_make_it = tallest.amplitude / (harmonic * harmonic) > total(&transit.dips).depth();
+    // The harmonics of spots fall as the square of their number, and a depth is twice an amplitude.
+    let could_make_it =
+        2.0 * tallest.amplitude / (harmonic * harmonic) > total(&transit.dips).depth();
     let reason = format!(
         "it comes {ratio:.2} times in each cycle of the star's tallest wave, of {:.0} ppm",
         1e6 * tallest.amplitude
