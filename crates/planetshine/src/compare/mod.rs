@@ -81,22 +81,25 @@ pub fn compare_with(
             .and_then(|study| weigh_all(study, settings, curve))
     };
     let with = table(true, settings)?;
-    if !settings.compare.models.is_empty() || !may_be_no_transit(&with) {
+    if !may_be_no_transit(&with) {
         return Ok(with);
     }
     // Two models are enough to tell whether the whole table is worth weighing again.
-    let mut brief = settings.clone();
-    brief.compare.models = ["ecc:E", "ecc:RTBE"].map(String::from).into();
-    brief.compare.effort = brief.compare.effort.min(0.3);
-    let gain = match table(false, &brief) {
-        // The user's priors may name parameters that only a transit has.
+    let (mut brief, is_default) = (settings.clone(), settings.compare.models.is_empty());
+    if is_default {
+        brief.compare.models = ["ecc:E", "ecc:RTBE"].map(String::from).into();
+        brief.compare.effort = brief.compare.effort.min(0.3);
+    }
+    let trial = match table(false, &brief) {
+        // The user's models and priors may name what only a transit has.
         Err(Error::Setting(_)) => return Ok(with),
-        trial => trial?.models[0].ln_bayes - with.models[0].ln_bayes,
+        trial => trial?,
     };
+    let gain = trial.models[0].ln_bayes - with.models[0].ln_bayes;
     if gain < DECISIVE {
         return Ok(with);
     }
-    let mut without = table(false, settings)?;
+    let mut without = if is_default { table(false, settings)? } else { trial };
     without.notices.push(format!(
         "the dips look like transits, but an orbit's tides and eclipses fit them better by {gain:.0} in ln Z"
     ));
