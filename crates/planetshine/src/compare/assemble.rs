@@ -38,7 +38,8 @@ pub(super) fn assemble(
     time_system: TimeSystem,
     weighed: Vec<Weighed>,
 ) -> Comparison {
-    let shares = odds::shares(study, &weighed);
+    let plain = odds::shares(study, &weighed);
+    let shares = odds::blurred(study, &weighed, &plain);
     let classes = |part: &dyn Fn(&Share, usize) -> f64| {
         let [planet, heavy, variable, noise] = [PLANET, HEAVY, VARIABLE, NOISE]
             .map(|class| shares.iter().map(|share| part(share, class)).sum::<f64>().min(1.0));
@@ -85,8 +86,9 @@ pub(super) fn assemble(
         }
     });
     let companions = companions.collect();
+
     let converged = (0..weighed.len()).all(|index| {
-        weighed[index].converged || sway(study, &shares, index, &weighed[index]) <= TOLERABLE_DOUBT
+        weighed[index].converged || sway(study, &plain, index, &weighed[index]) <= TOLERABLE_DOUBT
     });
 
     let with_companion =
@@ -109,6 +111,7 @@ pub(super) fn assemble(
             let Weighed {
                 estimate,
                 converged,
+                truncation,
                 rss,
                 max_ln_likelihood,
                 parameter_count,
@@ -122,14 +125,14 @@ pub(super) fn assemble(
                 ln_bayes_err: if matches!(entry.hypothesis, Hypothesis::Null) {
                     0.0
                 } else {
-                    estimate.error.hypot(null.error)
+                    estimate.error.hypot(null.error).hypot(truncation)
                 },
                 probability: share.ln_probability().exp().min(1.0),
                 prior_probability: share.prior.iter().sum(),
                 rss,
                 max_ln_likelihood,
                 parameter_count,
-                converged,
+                converged: converged && truncation < 1.0,
                 likelihood_calls: calls,
                 parameters: summaries(&posterior.columns),
                 priors: posterior.priors,

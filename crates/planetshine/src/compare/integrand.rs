@@ -1,6 +1,6 @@
 //! One model's likelihood over the sampler's standard space.
 
-use planetshine_sampling::{Axis, Integrand, Points};
+use planetshine_sampling::{Axis, Integrand, Points, Summary};
 use planetshine_simd::{column, ln, normal_cdf};
 
 use super::coordinates::{Coordinates, Placed};
@@ -89,6 +89,17 @@ impl<'a> ModelIntegrand<'a> {
     /// Evaluates the model at some points, with its `residuals` if they are wanted.
     pub fn score(&self, points: &Points, residuals: bool) -> Scored {
         self.score_to(&self.orders, points, residuals)
+    }
+
+    /// How far ln L at some points may be off for the harmonics that the data cannot hold: by as
+    /// much as the last rung changes it.
+    pub fn truncation_error(&self, points: &Points) -> f64 {
+        let Some(top) = self.data.top_rung() else { return 0.0 };
+        let [whole, less] = [top, top - 1]
+            .map(|rung| self.score_to(&self.orders.up_to(rung), points, false).misfit);
+        let [whole, less] = [whole, less].map(|misfit| self.noise.ln_likelihood(&misfit));
+        Summary::of(&column!(whole, less => (whole - less).abs()))
+            .map_or(0.0, |change| change.median)
     }
 
     fn score_to(&self, orders: &Orders, points: &Points, residuals: bool) -> Scored {

@@ -20,6 +20,7 @@ pub(super) const VARIABLE: usize = 2;
 pub(super) const NOISE: usize = 3;
 
 /// One model's probability in each class.
+#[derive(Clone)]
 pub(super) struct Share {
     pub prior: [f64; 4],
     /// As logarithms, which keep the order of hopeless models.
@@ -33,6 +34,35 @@ impl Share {
 }
 
 pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
+    shares_at(study, weighed, &Vec::from_iter(weighed.iter().map(|own| own.estimate.ln_z)))
+}
+
+/// The `plain` shares, evened out within each class for the harmonics that the best eccentric model
+/// lacks. The fullest model bends best to an error of the likelihood, so a lead within that error
+/// says little. With a normal error s in each, a lead Δ is worth one of Δ/√(1 + 0.7 s²).
+pub(super) fn blurred(study: &Study, weighed: &[Weighed], plain: &[Share]) -> Vec<Share> {
+    let each =
+        || weighed.iter().zip(study.entries.iter().map(|entry| entry.has(|kind| kind.eccentric)));
+    let eccentric = each().filter(|(_, is)| *is).map(|(own, _)| own);
+    let best = eccentric.max_by(|a, b| a.estimate.ln_z.total_cmp(&b.estimate.ln_z));
+    let Some(best) = best.filter(|best| best.truncation > 0.0) else { return plain.to_vec() };
+    let (top, blur) = (best.estimate.ln_z, (1.0 + 0.7 * best.truncation.powi(2)).sqrt());
+    let ln_z =
+        each().map(
+            |(own, is)| if is { top + (own.estimate.ln_z - top) / blur } else { own.estimate.ln_z },
+        );
+    let mut even = shares_at(study, weighed, &Vec::from_iter(ln_z));
+    for class in [PLANET, HEAVY, VARIABLE, NOISE] {
+        let [was, is] = [plain, &even]
+            .map(|all| ln_sum_exp(&Vec::from_iter(all.iter().map(|own| own.ln_posterior[class]))));
+        if is.is_finite() {
+            even.iter_mut().for_each(|share| share.ln_posterior[class] += was - is);
+        }
+    }
+    even
+}
+
+fn shares_at(study: &Study, weighed: &[Weighed], ln_z: &[f64]) -> Vec<Share> {
     let (odds, entries) = (&study.options.odds, &study.entries[..]);
     let weights: Vec<f64> =
         entries.iter().map(|entry| within_class(odds, entry, entries)).collect();
@@ -94,7 +124,7 @@ pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
     }
     let total: f64 = priors.iter().flatten().sum();
 
-    let ln_terms = priors.iter().zip(weighed).flat_map(|(prior, weighed)| {
+    let ln_terms = priors.iter().zip(weighed).zip(ln_z).flat_map(|((prior, weighed), ln_z)| {
         let (weights, planets) = (&weighed.posterior.heavy_weight, weighed.prior_planet_share);
         let mixed = planets > 0.0 && planets < 1.0;
         let gain = if mixed {
@@ -103,7 +133,7 @@ pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
         } else {
             [1.0; 4]
         };
-        (0..4).map(move |class| (prior[class] * gain[class]).ln() + weighed.estimate.ln_z)
+        (0..4).map(move |class| (prior[class] * gain[class]).ln() + ln_z)
     });
     let ln_terms: Vec<f64> = ln_terms.collect();
     let ln_total = ln_sum_exp(&ln_terms);

@@ -50,6 +50,8 @@ const MOST_HEADROOM: f64 = 20.0;
 pub(super) struct Weighed {
     pub estimate: Estimate,
     pub converged: bool,
+    /// The error of ln Z from harmonics that were left out, which no more sampling would cut.
+    pub truncation: f64,
     pub rss: f64,
     pub max_ln_likelihood: f64,
     pub parameter_count: usize,
@@ -207,6 +209,7 @@ pub(super) fn weigh(
         return Ok(Weighed {
             estimate: Estimate { ln_z: ln_z + noise.ratio.estimate.ln_z, error },
             converged: run.converged && (is_settled || !is_quick),
+            truncation: integrand.truncation_error(&points.slice(0..32)),
             rss: noise.rss,
             max_ln_likelihood: noise.max_ln_likelihood,
             parameter_count: coordinates.free_parameters() + noise_parameters(&study.noise),
@@ -239,6 +242,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
     Ok(Weighed {
         estimate: Estimate { ln_z: estimate.ln_z + entry.ln_search, ..estimate },
         converged: !is_rough && noise.estimate.error < 2.0 * ROUGH_TOLERANCE,
+        truncation: 0.0,
         rss: series.misfit(&WHITE, &series.flux).chi_square,
         max_ln_likelihood: noise.max_ln_likelihood,
         parameter_count: noise_parameters(&model),

@@ -346,14 +346,18 @@ impl Compressed for Folded<'_> {
         false
     }
 
+    /// Cubic interpolation between the knots holds harmonics up to about a quarter of their number.
+    fn top_rung(&self) -> Option<usize> {
+        Some(Orders::LADDER.partition_point(|&order| order < (self.knots / 4).min(64)) - 1)
+    }
+
     fn evaluate(&self, batch: &Batch, orders: &Orders) -> Evaluation {
         let count = batch.trials.len();
         let highest = batch.systems.iter().fold(
             vec![0.0; count],
             |highest, system| column!(highest, e = system.orbits.e => highest.max(e)),
         );
-        // Cubic interpolation between the knots holds harmonics up to about a quarter of their number.
-        let top = Orders::LADDER.partition_point(|&order| order < (self.knots / 4).min(64)) - 1;
+        let top = self.top_rung().unwrap_or_default();
         let mut evaluation = Evaluation { places: vec![(0, 0..0); count], ..Evaluation::default() };
         let mut weighted = Vec::new();
         for (rung, samples) in super::by_rung(orders.rungs(&highest), top) {

@@ -90,6 +90,11 @@ pub(crate) trait Compressed: Sync {
     /// Whether the nodes must resolve the squares of the shapes.
     fn is_quadrature(&self) -> bool;
 
+    /// The highest rung of [`Orders`] that it can hold, if a shape that needs more is cut there.
+    fn top_rung(&self) -> Option<usize> {
+        None
+    }
+
     /// The products for each channel, with as many nodes for each sample as `orders` asks for.
     fn evaluate(&self, batch: &Batch, orders: &Orders) -> Evaluation;
 

@@ -45,6 +45,11 @@ impl Orders {
         orders
     }
 
+    /// These orders, but none above a `rung`.
+    pub fn up_to(&self, rung: usize) -> Self {
+        Self { limits: self.limits[..rung.min(self.limits.len())].to_vec() }
+    }
+
     fn within(accuracy: f64, circular: impl Fn(f64) -> usize, squared: bool) -> Self {
         let (circular, degree) = (circular(accuracy), circular(1.0));
         let power = if squared { 2 } else { 1 };

@@ -124,6 +124,20 @@ fn a_strong_eccentric_tide_puts_the_companion_on_its_own_side() {
 }
 
 #[test]
+fn a_periastron_too_sharp_for_the_harmonics_decides_no_effect() {
+    let values = ["eccentricity=0.75", "omega_deg=250", "mass_mjup=600", "inclination_deg=25"];
+    let curve = observed(&values, json!({ "simulate": { "models": ["ecc:RTBE"] } }));
+    let models = json!({ "compare": { "models": ["ecc:BE", "ecc:RTBEH"], "effort": 0.15 } });
+    let comparison = compared(&curve, &settings(models));
+    assert!(
+        comparison.classes.heavy > 0.99 && comparison.effects["H"] < 0.9,
+        "{:?}",
+        comparison.effects
+    );
+    assert!(!comparison.verdict.iter().any(|sentence| sentence.contains("weighs")));
+}
+
+#[test]
 fn slow_noise_beside_fast_noise_is_no_beaming() {
     let mut random = stream(5, "two scales");
     let time: Vec<f64> = (0..20_000).map(|k| f64::from(k) / 24.0).collect();
