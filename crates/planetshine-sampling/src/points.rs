@@ -44,6 +44,11 @@ impl Points {
         Self { columns: vec![Vec::new(); dimension] }
     }
 
+    /// One point.
+    pub fn single(point: &[f64]) -> Self {
+        Self { columns: point.iter().map(|&x| vec![x]).collect() }
+    }
+
     /// Independent draws from the prior.
     pub fn from_prior(axes: &[Axis], count: usize, random: &mut Stream) -> Self {
         let mut draw = |axis| match axis {

@@ -182,12 +182,10 @@ fn a_needle_beside_a_broad_peak_is_found_from_a_guess() {
     let mut integrand =
         OnBox { sides: vec![Some((0.0, 1.0)), None, Some((0.0, 1.0))], ln_likelihood };
     // 0.8413 of a normal distribution lies below 1.
-    let guesses = [
-        Near { axis: 0, centre: 1.005, width: 0.01 },
-        Near { axis: 1, centre: 0.499, width: 0.002 },
-    ];
+    let factor = nalgebra::DMatrix::from_row_slice(2, 2, &[0.01, 0.0, 0.001, 0.002]);
+    let guess = Near { axes: vec![0, 1], centre: vec![1.005, 0.499], factor };
     let found =
-        evidence_near(&mut integrand, &guesses, Effort::default(), &mut stream(0, "test")).unwrap();
+        evidence_near(&mut integrand, &guess, Effort::default(), &mut stream(0, "test")).unwrap();
     assert!(found.converged && found.estimate.ln_z.abs() < 0.05, "{:?}", found.estimate);
     assert!(found.check.ln_z.abs() < 3.0 * found.check.error, "{:?}", found.check);
 }

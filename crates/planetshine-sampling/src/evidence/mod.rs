@@ -127,20 +127,20 @@ pub fn evidence(
     effort: Effort,
     random: &mut Stream,
 ) -> Result<Evidence, EvidenceError> {
-    evidence_near(integrand, &[], effort, random)
+    evidence_near(integrand, &Near::default(), effort, random)
 }
 
 /// As [`evidence`], for a narrow peak of which some coordinates can be guessed. Peaks far from the
-/// `guesses` are left out.
+/// `guess` are left out.
 pub fn evidence_near(
     integrand: &mut dyn Integrand,
-    guesses: &[Near],
+    guess: &Near,
     effort: Effort,
     random: &mut Stream,
 ) -> Result<Evidence, EvidenceError> {
     let (mut known, mut calls): (Option<Mixture>, _) = (None, 0);
     for attempt in 0.. {
-        let mut narrowed = Narrowed::new(integrand, guesses);
+        let mut narrowed = Narrowed::new(integrand, guess);
         let mut search = Problem { rough: attempt == 0, ..Problem::new(&mut narrowed) };
         let mut run = nested::run(&mut search, effort, attempt, random)?;
         calls += search.calls;

@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::curves::curves;
 use super::odds::{self, HEAVY, NOISE, PLANET, Share, VARIABLE};
 use super::posterior::summaries;
+use super::reading::POOR_FIT;
 use super::study::{Entry, Study};
 use super::table::Hypothesis;
-use super::weigh::Weighed;
+use super::weigh::{Weighed, best};
 use super::{Classes, CompanionResult, Comparison, ModelResult, PeriodMode, verdict};
 use crate::lightcurve::TimeSystem;
-use crate::model::{Columns, Kind, numbered};
+use crate::model::{Columns, Kind, Physics, numbered};
 
 /// The samples of the average over models.
 const AVERAGED_SAMPLES: usize = 4000;
@@ -30,16 +31,26 @@ const ZERO_IF_ABSENT: [&str; 8] = [
 ];
 /// There is no verdict if the error of an unconverged model could sway it by more than this.
 const TOLERABLE_DOUBT: f64 = 0.05;
+/// A transit that only the whole orbit accounts for is reported from this S/N.
+const CLEAR_TRANSIT: f64 = 20.0;
 /// A period mode is listed from this probability.
 const NOTABLE: f64 = 0.01;
 
+/// Free harmonics would add `lack_of_fit` to the ln L of the best model.
 pub(super) fn assemble(
     study: &Study,
     time_system: TimeSystem,
     weighed: Vec<Weighed>,
+    lack_of_fit: f64,
 ) -> Comparison {
     let plain = odds::shares(study, &weighed);
-    let shares = odds::blurred(study, &weighed, &plain);
+    let shares = odds::blurred(study, &weighed, &plain, 0.0);
+    // One effect can stand in for another that no model has. The best fit is still the best.
+    let leader = &weighed[best(&Vec::from_iter(0..weighed.len()), &weighed)];
+    let collides = study.host.options.physics == Physics::Modern
+        && leader.posterior.collides(study.companions.len());
+    let doubted =
+        odds::blurred(study, &weighed, &plain, if collides { f64::INFINITY } else { lack_of_fit });
     let classes = |part: &dyn Fn(&Share, usize) -> f64| {
         let [planet, heavy, variable, noise] = [PLANET, HEAVY, VARIABLE, NOISE]
             .map(|class| shares.iter().map(|share| part(share, class)).sum::<f64>().min(1.0));
@@ -54,7 +65,7 @@ pub(super) fn assemble(
         let passing = study
             .entries
             .iter()
-            .zip(&shares)
+            .zip(&doubted)
             .filter(|(entry, _)| bodies(entry).any(|(index, kind)| test(index, kind)));
         passing.fold(0.0, |total, (_, share)| total + share.ln_probability().exp()).min(1.0)
     };
@@ -70,7 +81,7 @@ pub(super) fn assemble(
         .iter()
         .map(|&name| (name.to_owned(), probability(&|_, kind| shows(kind, name))))
         .collect();
-    let tested = names.iter().map(|&name| (name, tested(study, &shares, name))).collect();
+    let tested = names.iter().map(|&name| (name, tested(study, &doubted, name))).collect();
 
     let samples = average(study, &weighed, &shares);
     let companions = study.companions.iter().enumerate().map(|(index, companion)| {
@@ -85,7 +96,7 @@ pub(super) fn assemble(
             period_modes: modes(periods, study.series.span_days()),
         }
     });
-    let companions = companions.collect();
+    let mut companions: Vec<_> = companions.collect();
 
     let converged = (0..weighed.len()).all(|index| {
         weighed[index].converged || sway(study, &plain, index, &weighed[index]) <= TOLERABLE_DOUBT
@@ -104,6 +115,10 @@ pub(super) fn assemble(
         Some((name.clone(), best, curves(&study.series, model.as_ref()?, values, &noise.kernel)))
     });
     let (curves_model, best, curves) = drawn.unwrap_or_default();
+
+    if let [only] = &mut companions[..] {
+        only.transits |= only.probability > 0.5 && transit_snr(&curves) > CLEAR_TRANSIT;
+    }
 
     let null = weighed[0].estimate;
     let models = weighed.into_par_iter().zip(&study.entries).zip(&shares).map(
@@ -168,6 +183,16 @@ pub(super) fn assemble(
         best,
         curves,
     };
+    let flaw = match collides {
+        true => Some("the best model's companion passes through the star at periastron".to_owned()),
+        false => (lack_of_fit > POOR_FIT).then(|| {
+            format!("free harmonics fit better than any model, by {lack_of_fit:.0} in ln L")
+        }),
+    };
+    let flaw = flaw.filter(|_| comparison.effects["eccentric"] > 0.5);
+    comparison.notices.extend(
+        flaw.map(|flaw| format!("{flaw}, so the probabilities of single effects are evened out")),
+    );
     comparison.notices.extend(verdict::notices(&comparison, &study.host));
     comparison.verdict = verdict::sentences(
         &comparison,
@@ -176,6 +201,17 @@ pub(super) fn assemble(
         study.other_waves.map(|waves| waves.tallest),
     );
     comparison
+}
+
+/// How far the transits of the best sample stand out from the white noise.
+fn transit_snr(curves: &Columns) -> f64 {
+    let get = |name| curves.iter().find(|(own, _)| own == name).map_or(&[][..], |(_, own)| own);
+    get("transit")
+        .iter()
+        .zip(get("error"))
+        .map(|(dip, error)| (dip / error).powi(2))
+        .sum::<f64>()
+        .sqrt()
 }
 
 /// The most that the error of one model could change the probability of a class or of an eccentric
@@ -229,11 +265,10 @@ fn tested(study: &Study, shares: &[Share], name: &str) -> f64 {
 
 /// The companions that a model puts at the periods themselves, each with its index.
 fn bodies(entry: &Entry) -> impl Iterator<Item = (usize, &Kind)> {
-    let at_period = matches!(entry.hypothesis, Hypothesis::Companions(_) | Hypothesis::Binary);
     let companions = entry
         .model
         .iter()
-        .filter(move |_| at_period)
+        .filter(|_| entry.is_at_period())
         .flat_map(|model| model.companions.iter().enumerate());
     companions
         .filter(|(_, companion)| companion.transits || companion.kind.is_body())

@@ -7,6 +7,7 @@ use planetshine_sampling::{Prior, Stream, stream};
 use super::periods::{Scan, best_frequency};
 
 use super::curves;
+use super::red_noise::NoisePosterior;
 use super::shapes::{Pool, Shapes};
 use super::study::Study;
 use super::table::Hypothesis;
@@ -16,7 +17,8 @@ use super::weigh::{Depth, weigh};
 use crate::Result;
 use crate::fit::signal::Part;
 use crate::likelihood::celerite::Kernel;
-use crate::likelihood::{Compressed, Folded, Noise, Series, Signal};
+use crate::likelihood::{Compressed, Folded, Noise, Resolution, Series, Signal};
+use crate::model::Values;
 
 /// The most trial periods, and the most transit shapes.
 const TRIALS: (usize, usize) = (128, 256);
@@ -76,7 +78,10 @@ impl Study<'_> {
             cells = self.scan(&periods, &self.anchor.kernel, &signal, random)?;
         }
         self.cells = cells;
-        self.set_trials(self.series.clone(), POOL_TOLERANCE.0, random)
+        let (series, kernel) = (self.series.clone(), self.anchor.kernel.clone());
+        self.view.trials =
+            Arc::new(self.draw_trials(&series, &kernel, POOL_TOLERANCE.0, random)?);
+        Ok(())
     }
 
     /// Free harmonics fit some of the noise, and leave the eclipses in it. What the fullest model
@@ -92,7 +97,7 @@ impl Study<'_> {
         let is_needed = self.shapes.is_some() || !self.noise.parameters.is_empty();
         let mut series = self.series.clone();
         if let Some((pilot, _)) = pilot.filter(|_| is_needed) {
-            let data = self.compress(&self.trials, &self.anchor.kernel);
+            let data = self.compress(&self.view, &self.anchor.kernel);
             let found = weigh(self, pilot, &*data, Depth::Pilot)?;
             drop(data);
             if let Some(model) = &pilot.model {
@@ -105,10 +110,43 @@ impl Study<'_> {
             }
         }
         if self.shapes.is_some() {
-            let tolerance = POOL_TOLERANCE.1 / self.options.effort.sqrt();
-            self.set_trials(series, tolerance, &mut self.stream("shapes"))?;
+            let (kernel, random) = (self.anchor.kernel.clone(), &mut self.stream("shapes"));
+            self.view.trials =
+                Arc::new(self.draw_trials(&series, &kernel, self.pool_tolerance(), random)?);
         }
         Ok(())
+    }
+
+    fn pool_tolerance(&self) -> f64 {
+        POOL_TOLERANCE.1 / self.options.effort.sqrt()
+    }
+
+    /// New shapes for orbits like that of one sample of an entry, which has these `values` at one of
+    /// these `trials`. Free harmonics cannot follow a tide at periastron, and no circular transit is
+    /// lopsided. `None` unless every companion transits.
+    pub fn shapes_beside(
+        &mut self,
+        entry: usize,
+        values: &Values,
+        (trials, trial): (&Trials, usize),
+        noise: &NoisePosterior,
+        random: &mut Stream,
+    ) -> Result<Option<Trials>> {
+        let (Some(model), Some(pool), Some(shapes), true) = (
+            &self.entries[entry].model,
+            &trials.pool,
+            &mut self.shapes,
+            self.companions.iter().all(|companion| companion.transits),
+        ) else {
+            return Ok(None);
+        };
+        let mut series = self.series.clone();
+        let [whole, transits] =
+            [Part::Whole, Part::Transit].map(|part| curves::flux(&series, model, values, part));
+        let circular = pool.circular(&series, trials.list[trial].item.shape);
+        shapes.bend(curves::less(&curves::centred_transits(&series, model, values), &circular));
+        series.flux = curves::less(&series.flux, &curves::less(&whole, &transits));
+        self.draw_trials(&series, &noise.kernel, self.pool_tolerance(), random).map(Some)
     }
 
     /// Gives every model a second scale of red noise, if what the signals leave calls for it.
@@ -154,19 +192,24 @@ impl Study<'_> {
 
     /// Makes trials of the cells and of any transit shapes, which are drawn by how well each fits
     /// the `series` beside free harmonics.
-    fn set_trials(&mut self, series: Series, tolerance: f64, random: &mut Stream) -> Result<()> {
+    fn draw_trials(
+        &mut self,
+        series: &Series,
+        kernel: &Kernel,
+        tolerance: f64,
+        random: &mut Stream,
+    ) -> Result<Trials> {
         let Some(shapes) = &mut self.shapes else {
-            self.trials = Trials::new(&self.cells, &Choice::certain(0), None, random);
-            return Ok(());
+            return Ok(Trials::new(&self.cells, &Choice::certain(0), None, random));
         };
         let best =
             self.cells.iter().map(|cells| Cell { frequency: best_frequency(cells), width: 0.0 });
         let best: Vec<_> = best.map(Choice::certain).collect();
-        let noise = Noise::new(&series, &self.anchor.kernel);
+        let noise = Noise::new(series, kernel);
         let judge = |pool: Pool| {
             let each: Vec<_> = (0..pool.count()).flat_map(Choice::certain).collect();
             let all = Trials::new(&best, &each, Some(Arc::new(pool)), &mut stream(0, "unused"));
-            let folded = Folded::new(&noise, &all, 0, false);
+            let folded = Folded::new(&noise, &all, Resolution::LEAST, false);
             let misfits =
                 (0..each.len()).map(|shape| folded.misfit(shape) - folded.explained(shape));
             let fits = self.noise.scale.ln_likelihood(&Vec::from_iter(misfits));
@@ -174,7 +217,6 @@ impl Study<'_> {
         };
         let (pool, shapes) = shapes.draw(&judge, tolerance, random)?;
         let shapes = thin(shapes, (TRIALS.1 as f64 * self.options.effort.sqrt()) as usize, random);
-        self.trials = Trials::new(&self.cells, &shapes, Some(pool), random);
-        Ok(())
+        Ok(Trials::new(&self.cells, &shapes, Some(pool), random))
     }
 }

@@ -6,11 +6,11 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use planetshine_sampling::{Axis, Near, Points, Prior, Quantiles, pick};
+use planetshine_sampling::{Axis, Points, Prior, Quantiles, pick};
 use planetshine_simd::{Table, column, normal_cdf, turns_of};
 
 use super::focus::Scale;
-use super::start::{Element, Start};
+
 use super::trials::Trials;
 use crate::model::{Ceiling, Model, Orbits, Parameter, Values};
 
@@ -28,10 +28,21 @@ enum Source {
     /// An epoch anywhere in the orbit.
     Longitude(usize),
     /// Set later by [`Scale::draw`].
-    Focused,
+    Focused(usize),
     Period,
     /// This parameter of the pool of transit shapes.
     Pinned(usize),
+}
+
+/// What an axis stands for. A number is a companion, or else a parameter.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Element {
+    Trial,
+    /// The two axes of the plane of eccentricity and ω.
+    Across(usize),
+    Along(usize),
+    Longitude(usize),
+    Parameter(usize),
 }
 
 /// The map for one model.
@@ -39,10 +50,10 @@ pub(super) struct Coordinates<'a> {
     pub axes: Vec<Axis>,
     /// The parameters that are drawn about their best values, each with its axis.
     pub scales: Vec<(Scale, usize)>,
-    model: &'a Model,
+    pub model: &'a Model,
     sources: Vec<Source>,
     trials: Option<&'a Trials>,
-    trial_axis: Option<usize>,
+    pub trial_axis: Option<usize>,
     reference_time: f64,
 }
 
@@ -69,12 +80,13 @@ pub(super) fn is_any_epoch(epoch: Prior, period_days: Prior) -> bool {
 }
 
 impl<'a> Coordinates<'a> {
-    /// Without `trials`, the map gives plain draws from the prior.
+    /// Without `trials`, the map gives plain draws from the prior. Amplitudes are drawn about their
+    /// best values if it `is_focused`.
     pub fn new(
         model: &'a Model,
         trials: Option<&'a Trials>,
         reference_time: f64,
-        start: Option<&Start>,
+        is_focused: bool,
     ) -> Self {
         let mut this = Self {
             axes: Vec::new(),
@@ -89,8 +101,7 @@ impl<'a> Coordinates<'a> {
             this.trial_axis = Some(this.add(Axis::Normal));
         }
         for (index, parameter) in model.parameters.iter().enumerate() {
-            let is_guessed = start.is_some_and(|start| start.radius_of(parameter).is_some());
-            let source = this.source(index, parameter, is_guessed);
+            let source = this.source(index, parameter, is_focused);
             this.sources.push(source);
         }
         if this.axes.is_empty() {
@@ -104,7 +115,7 @@ impl<'a> Coordinates<'a> {
         self.axes.len() - 1
     }
 
-    fn source(&mut self, index: usize, parameter: &Parameter, is_guessed: bool) -> Source {
+    fn source(&mut self, index: usize, parameter: &Parameter, is_focused: bool) -> Source {
         let (model, prior) = (self.model, parameter.prior);
         let pinned = self.trials.and_then(|trials| trials.pool.as_ref()?.pinned(&parameter.name));
         let owner = parameter.companion.unwrap_or_default();
@@ -140,15 +151,12 @@ impl<'a> Coordinates<'a> {
                     .iter()
                     .filter_map(|effect| effect.scale(&context));
                 let power = scales.find(|(name, _)| {
-                    *name == parameter.base && parameter.ceiling.is_none() && self.trials.is_some()
+                    *name == parameter.base && parameter.ceiling.is_none() && is_focused
                 });
-                match power
-                    .filter(|_| !is_guessed)
-                    .and_then(|(_, power)| Scale::new(index, power, prior))
-                {
+                match power.and_then(|(_, power)| Scale::new(index, power, prior)) {
                     Some(scale) => {
                         self.scales.push((scale, axis));
-                        Source::Focused
+                        Source::Focused(axis)
                     }
                     None => Source::Axis(axis, Quantiles::new(prior)),
                 }
@@ -156,42 +164,22 @@ impl<'a> Coordinates<'a> {
         }
     }
 
-    /// The elements of the orbits, each with its axis.
-    pub fn elements(&self) -> Vec<(Element, usize)> {
-        let each = self.sources.iter().zip(&self.model.parameters).filter_map(|(source, own)| {
-            let owner = own.companion?;
-            Some(match *source {
-                Source::Radius(axis, _) => (Element::Across(owner), axis),
-                Source::Direction(axis) => (Element::Along(owner), axis + 1),
-                Source::Longitude(axis) => (Element::Longitude(owner), axis),
-                Source::Axis(axis, _) if own.base.contains("inclination") => {
-                    (Element::Inclination(owner), axis)
+    /// What each axis stands for. They are the same with and without focus.
+    pub fn elements(&self) -> Vec<Element> {
+        let mut all = vec![Element::Trial; self.axes.len()];
+        for (index, (source, own)) in self.sources.iter().zip(&self.model.parameters).enumerate() {
+            let owner = own.companion.unwrap_or_default();
+            match *source {
+                Source::Radius(axis, _) => all[axis] = Element::Across(owner),
+                Source::Direction(axis) => all[axis + 1] = Element::Along(owner),
+                Source::Longitude(axis) => all[axis] = Element::Longitude(owner),
+                Source::Axis(axis, _) | Source::Circle(axis) | Source::Focused(axis) => {
+                    all[axis] = Element::Parameter(index)
                 }
-                _ => return None,
-            })
-        });
-        each.chain(self.trial_axis.map(|axis| (Element::Trial, axis))).collect()
-    }
-
-    /// A `start` on these axes.
-    pub fn near(&self, start: &Start) -> Vec<Near> {
-        let orbit = self.elements().into_iter().filter_map(|(element, axis)| {
-            let (centre, width) = start.guess(element)?;
-            Some(Near { axis, centre, width })
-        });
-        let radii = self.sources.iter().zip(&self.model.parameters).filter_map(|(source, own)| {
-            let (Source::Axis(axis, _), (radius, width)) = (source, start.radius_of(own)?) else {
-                return None;
-            };
-            let normal = Prior::normal(0.0, 1.0, -4.0, 4.0);
-            let [lo, hi] = [-width, width].map(|by| normal.quantile(own.prior.cdf(radius + by)));
-            (hi > lo).then_some(Near {
-                axis: *axis,
-                centre: 0.5 * (lo + hi),
-                width: 0.5 * (hi - lo),
-            })
-        });
-        orbit.chain(radii).collect()
+                Source::Constant(_) | Source::Period | Source::Pinned(_) => {}
+            }
+        }
+        all
     }
 
     /// The number of parameters that are free and have an effect.
@@ -215,14 +203,8 @@ impl<'a> Coordinates<'a> {
         let mut values = Values { columns: columns.collect() };
         let mut ln_weight =
             self.trials.map_or_else(|| vec![0.0; count], |all| pick(&all.ln_factors, &trials));
-        for (index, parameter) in model.parameters.iter().enumerate() {
-            let owner = parameter.companion.unwrap_or_default();
-            if matches!(self.sources[index], Source::Pinned(_))
-                || (parameter.ceiling == Some(Ceiling::Periastron) && self.is_pinned(owner))
-            {
-                continue;
-            }
-            if let Some(ceiling) = model.ceiling(index, &values) {
+        for index in 0..model.parameters.len() {
+            if let Some(ceiling) = self.ceiling(index, &values) {
                 values.columns[index] =
                     column!(ceiling, share = values.columns[index] => ceiling * share);
             }
@@ -250,7 +232,7 @@ impl<'a> Coordinates<'a> {
         let chosen = || trials.iter().filter_map(|&trial| Some(&self.trials?.list[trial].item));
         match *source {
             Source::Constant(value) => vec![value; trials.len()],
-            Source::Focused | Source::Longitude(_) => vec![1.0; trials.len()],
+            Source::Focused(_) | Source::Longitude(_) => vec![1.0; trials.len()],
             Source::Axis(index, ref quantiles) => quantiles.at(axis(index)),
             Source::Circle(index) => {
                 column!(turns = axis(index) => 360.0 * (turns - turns.floor()))
@@ -283,6 +265,28 @@ impl<'a> Coordinates<'a> {
                     .collect()
             }
         }
+    }
+
+    /// What the prior of a parameter is a share of. A pinned orbit has no size until it has an
+    /// eccentricity, so [`Self::keep_duration`] allows for that ceiling.
+    pub fn ceiling(&self, index: usize, values: &Values) -> Option<Vec<f64>> {
+        let parameter = &self.model.parameters[index];
+        let is_set = matches!(self.sources[index], Source::Pinned(_))
+            || (parameter.ceiling == Some(Ceiling::Periastron)
+                && self.is_pinned(parameter.companion?));
+        self.model.ceiling(index, values).filter(|_| !is_set)
+    }
+
+    /// The mean longitude of a companion in the first sample: the inverse of [`Self::epoch_phase`].
+    pub fn longitude(&self, companion: usize, orbits: &Orbits, values: &Values) -> f64 {
+        let get = |name| self.model.column(values, companion, name).map(|column| column[0]);
+        let phase = get("epoch")
+            .zip(get("period_days"))
+            .map_or(0.0, |(epoch, period)| (epoch - self.reference_time) / period);
+        let turns = phase
+            - get("omega_deg")
+                .map_or(0.0, |omega| orbits.conjunction_turns[0] + omega / 360.0 - 0.25);
+        turns - turns.round()
     }
 
     fn is_pinned(&self, companion: usize) -> bool {

@@ -6,7 +6,7 @@
 use planetshine_sampling::{Estimate, Evidence, Points, Stream, Summary, ln_sum_exp, resample};
 use planetshine_simd::column;
 
-use super::integrand::{ModelIntegrand, Scored};
+use super::integrand::ModelIntegrand;
 use super::red_noise::NoisePosterior;
 use super::study::Study;
 use crate::Result;
@@ -79,7 +79,7 @@ pub(super) fn correct(
     random: &mut Stream,
 ) -> Result<Correction> {
     let (series, noise, monitor) = (&study.series, &study.noise, study.monitor);
-    let point = Points { columns: integrand.best.1.iter().map(|&x| vec![x]).collect() };
+    let point = Points::single(&integrand.best.1);
     let best = integrand.score(&point, false).values;
     if noise.parameters.is_empty() {
         let (ln_z, rss) = (-0.5 * series.misfit(&WHITE, &series.flux).ln_det, integrand.best.0);
@@ -97,7 +97,7 @@ pub(super) fn correct(
     let count = (count as f64 * study.options.effort.clamp(0.5, 8.0)) as usize;
     let mut points = run.samples.select(&resample(&run.weights, count, random));
     points.append(&point);
-    let Scored { mut residuals, misfit, .. } = integrand.score(&points, true);
+    let (mut residuals, misfit) = integrand.residuals(&points);
     let least = residuals.pop().unwrap_or_default();
     let (signals, at_anchor) = (Vec::from_iter(&residuals), noise.scale.ln_likelihood(&misfit));
     let over = |posterior: &NoisePosterior, random: &mut Stream| {

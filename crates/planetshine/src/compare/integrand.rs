@@ -7,7 +7,7 @@ use super::coordinates::{Coordinates, Placed};
 use super::focus::Equations;
 use crate::Monitor;
 use crate::likelihood::{
-    Amplitudes, Batch, Compressed, Evaluation, NoiseScale, Orders, Products, Signal,
+    Amplitudes, Batch, Compressed, Curves, Evaluation, NoiseScale, Orders, Products, Signal,
 };
 use crate::model::{Model, Orbits, Physics, System, Values};
 
@@ -18,7 +18,7 @@ pub(super) struct Scored {
     pub misfit: Vec<f64>,
     /// ln of the likelihood times every weight and Jacobian.
     pub ln_integrand: Vec<f64>,
-    pub residuals: Vec<Signal>,
+    pub curves: Option<Curves>,
 }
 
 pub(super) struct ModelIntegrand<'a> {
@@ -86,9 +86,15 @@ impl<'a> ModelIntegrand<'a> {
         }
     }
 
-    /// Evaluates the model at some points, with its `residuals` if they are wanted.
-    pub fn score(&self, points: &Points, residuals: bool) -> Scored {
-        self.score_to(&self.orders, points, residuals)
+    /// Evaluates the model at some points, with its `curves` if they are wanted.
+    pub fn score(&self, points: &Points, curves: bool) -> Scored {
+        self.score_to(&self.orders, points, curves)
+    }
+
+    /// What the model leaves of the data at each point, and the χ² of that.
+    pub fn residuals(&self, points: &Points) -> (Vec<Signal>, Vec<f64>) {
+        let Scored { trials, curves, misfit, .. } = self.score(points, true);
+        (curves.map_or(Vec::new(), |curves| self.data.residuals(&trials, &curves)), misfit)
     }
 
     /// How far ln L at some points may be off for the harmonics that the data cannot hold: by as
@@ -102,7 +108,7 @@ impl<'a> ModelIntegrand<'a> {
             .map_or(0.0, |change| change.median)
     }
 
-    fn score_to(&self, orders: &Orders, points: &Points, residuals: bool) -> Scored {
+    fn score_to(&self, orders: &Orders, points: &Points, curves: bool) -> Scored {
         let Placed { mut values, orbits, epoch_phases, trials, ln_weight } =
             self.coordinates.place(points);
         let evaluation = self.data.evaluate(
@@ -127,15 +133,11 @@ impl<'a> ModelIntegrand<'a> {
             misfit = add_terms(misfit, products, amplitudes, &Vec::from_iter(0..amplitudes.len()));
         }
         self.data.add_dips(&batch, &evaluation, &amplitudes, &mut misfit);
-        let residuals = if residuals {
-            self.data.residuals(&batch, &evaluation, &amplitudes)
-        } else {
-            Vec::new()
-        };
+        let curves = curves.then(|| self.data.curves(&batch, &evaluation, &amplitudes));
         let (ln_likelihood, constraint) =
             (self.noise.ln_likelihood(&misfit), self.model.ln_constraint(&values, &orbits));
         let ln_integrand = column!(ln_likelihood, constraint, ln_weight, jacobian => ln_likelihood + constraint + ln_weight + ln(jacobian));
-        Scored { values, trials, misfit, ln_integrand, residuals }
+        Scored { values, trials, misfit, ln_integrand, curves }
     }
 
     fn systems<'b>(&'b self, values: &'b Values, orbits: &'b [Orbits]) -> Vec<System<'b>> {

@@ -10,7 +10,7 @@ use super::Odds;
 use super::posterior::planet_share;
 use super::study::{Entry, Study};
 use super::table::Hypothesis;
-use super::weigh::Weighed;
+use super::weigh::{Weighed, best};
 use crate::model::Kind;
 
 /// The classes, in the order of [`Share::prior`].
@@ -33,36 +33,37 @@ impl Share {
     }
 }
 
-pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
-    shares_at(study, weighed, &Vec::from_iter(weighed.iter().map(|own| own.estimate.ln_z)))
-}
-
-/// The `plain` shares, evened out within each class for the harmonics that the best eccentric model
-/// lacks. The fullest model bends best to an error of the likelihood, so a lead within that error
-/// says little. With a normal error s in each, a lead Δ is worth one of Δ/√(1 + 0.7 s²).
-pub(super) fn blurred(study: &Study, weighed: &[Weighed], plain: &[Share]) -> Vec<Share> {
-    let each =
-        || weighed.iter().zip(study.entries.iter().map(|entry| entry.has(|kind| kind.eccentric)));
-    let eccentric = each().filter(|(_, is)| *is).map(|(own, _)| own);
-    let best = eccentric.max_by(|a, b| a.estimate.ln_z.total_cmp(&b.estimate.ln_z));
-    let Some(best) = best.filter(|best| best.truncation > 0.0) else { return plain.to_vec() };
-    let (top, blur) = (best.estimate.ln_z, (1.0 + 0.7 * best.truncation.powi(2)).sqrt());
-    let ln_z =
-        each().map(
-            |(own, is)| if is { top + (own.estimate.ln_z - top) / blur } else { own.estimate.ln_z },
-        );
-    let mut even = shares_at(study, weighed, &Vec::from_iter(ln_z));
-    for class in [PLANET, HEAVY, VARIABLE, NOISE] {
-        let [was, is] = [plain, &even]
-            .map(|all| ln_sum_exp(&Vec::from_iter(all.iter().map(|own| own.ln_posterior[class]))));
-        if is.is_finite() {
-            even.iter_mut().for_each(|share| share.ln_posterior[class] += was - is);
+/// The `plain` shares, evened out among the eccentric models of each class for the errors of the best:
+/// harmonics that were cut, a sampler that did not converge, and any `misfit`. The fullest model bends
+/// best to an error of the likelihood, so a lead within that error says little. With a normal error s in each, a
+/// lead Δ is worth one of Δ/√(1 + 0.7 s²).
+pub(super) fn blurred(
+    study: &Study,
+    weighed: &[Weighed],
+    plain: &[Share],
+    misfit: f64,
+) -> Vec<Share> {
+    let mut shares = plain.to_vec();
+    let is_eccentric = |&index: &usize| study.entries[index].has(|kind| kind.eccentric);
+    let eccentric = Vec::from_iter((0..weighed.len()).filter(is_eccentric));
+    let leader = &weighed[best(&eccentric, weighed)];
+    let error = leader.truncation.hypot(if leader.converged { 0.0 } else { leader.estimate.error });
+    let fading = 1.0 - (1.0 + 0.7 * (error * error + misfit * misfit)).sqrt().recip();
+    for class in [PLANET, HEAVY] {
+        let terms = Vec::from_iter(eccentric.iter().map(|&index| plain[index].ln_posterior[class]));
+        let behind =
+            eccentric.iter().map(|&index| leader.estimate.ln_z - weighed[index].estimate.ln_z);
+        let even =
+            Vec::from_iter(terms.iter().zip(behind).map(|(term, behind)| term + fading * behind));
+        let excess = ln_sum_exp(&even) - ln_sum_exp(&terms);
+        for (&index, term) in eccentric.iter().zip(even).filter(|_| excess.is_finite()) {
+            shares[index].ln_posterior[class] = term - excess;
         }
     }
-    even
+    shares
 }
 
-fn shares_at(study: &Study, weighed: &[Weighed], ln_z: &[f64]) -> Vec<Share> {
+pub(super) fn shares(study: &Study, weighed: &[Weighed]) -> Vec<Share> {
     let (odds, entries) = (&study.options.odds, &study.entries[..]);
     let weights: Vec<f64> =
         entries.iter().map(|entry| within_class(odds, entry, entries)).collect();
@@ -124,7 +125,7 @@ fn shares_at(study: &Study, weighed: &[Weighed], ln_z: &[f64]) -> Vec<Share> {
     }
     let total: f64 = priors.iter().flatten().sum();
 
-    let ln_terms = priors.iter().zip(weighed).zip(ln_z).flat_map(|((prior, weighed), ln_z)| {
+    let ln_terms = priors.iter().zip(weighed).flat_map(|(prior, weighed)| {
         let (weights, planets) = (&weighed.posterior.heavy_weight, weighed.prior_planet_share);
         let mixed = planets > 0.0 && planets < 1.0;
         let gain = if mixed {
@@ -133,7 +134,7 @@ fn shares_at(study: &Study, weighed: &[Weighed], ln_z: &[f64]) -> Vec<Share> {
         } else {
             [1.0; 4]
         };
-        (0..4).map(move |class| (prior[class] * gain[class]).ln() + ln_z)
+        (0..4).map(move |class| (prior[class] * gain[class]).ln() + weighed.estimate.ln_z)
     });
     let ln_terms: Vec<f64> = ln_terms.collect();
     let ln_total = ln_sum_exp(&ln_terms);

@@ -1,136 +1,134 @@
-//! Passing an orbit from the model that found it to those that did not.
-//!
-//! A strong eccentric signal has a narrow peak among broad false ones. Most of those have the right
-//! eccentricity and time of periastron, and the companion on the other side of the star, since a
-//! tide is nearly the same on both. So a few models start again at the best orbit and at its mirror
-//! image, and the rest then start at the better of the two. Deep dips that were not fitted as
-//! transits make as narrow a peak on a circular orbit.
+//! Passing a narrow peak from the model that found it to the others.
 
-use super::each_of;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::climb::Climber;
+
+use super::peaks::{Peaks, climb_from, hop};
+use super::reading::each_of;
 use super::start::Start;
 use super::study::Study;
-use super::table::Hypothesis;
-use super::weigh::{Depth, Weighed, weigh};
+use super::view::View;
+
+use super::weigh::{Depth, FAR_BEHIND, Lead, Weighed, best, weigh};
 use crate::Result;
+use crate::likelihood::Resolution;
 
-use crate::model::Kind;
-
-/// The lead in ln Z over every other kind of model from which an orbit is followed, and the gain for
-/// which the scouts go out again.
+/// The lead in ln Z over every other kind of model from which an eccentric orbit is followed.
 const LEAD: f64 = 3.0;
-/// The gain for which all models do.
-const GREAT_GAIN: f64 = 15.0;
-/// The most times that a better orbit is followed in its turn.
-const MOST_ROUNDS: usize = 3;
+/// The gain in ln Z over noise alone from which any orbit is, unless its transits were fitted.
+const STRONG: f64 = 100.0;
+/// An evidence from a better view of the data replaces one that is higher by up to this.
+const OLD_VIEW: f64 = 5.0;
 
-/// The models that have the best one's kind of orbit.
-struct Party<'a> {
-    study: &'a Study<'a>,
-
-    weighed: &'a mut [Weighed],
+/// The models whose peaks may have been missed, and the peaks of the fullest.
+pub(super) struct Party {
     members: Vec<usize>,
+    pub peaks: Peaks,
 }
 
-/// Weighs models again near the best one's orbit, and keeps what comes out higher.
-pub(super) fn follow(study: &Study, weighed: &mut [Weighed]) -> Result<()> {
-    let (entries, all) = (&study.entries, Vec::from_iter(0..weighed.len()));
-    let is_eccentric = |index: usize| entries[index].has(|kind| kind.eccentric);
-    let leader = best(&all, weighed);
-    let (members, others): (Vec<usize>, Vec<usize>) = all.iter().partition(|&&index| {
-        matches!(entries[index].hypothesis, Hypothesis::Companions(_) | Hypothesis::Binary)
-            && is_eccentric(index) == is_eccentric(leader)
-    });
-    let lead = weighed[leader].estimate.ln_z - weighed[best(&others, weighed)].estimate.ln_z;
-    let is_narrow = if is_eccentric(leader) {
-        lead > LEAD
-    } else {
-        lead > 0.0 && weighed[leader].peak.has_radius()
-    };
-    if !is_narrow {
-        return Ok(());
-    }
-    let mut party = Party { study, weighed, members };
-    if is_eccentric(leader) {
-        party.scout()?;
-    }
-    for _ in 0..MOST_ROUNDS {
-        let start = party.weighed[party.leader()].peak.clone();
-        if party.weigh_near(&party.members.clone(), &[start])? < GREAT_GAIN {
-            break;
-        }
-    }
-    Ok(())
-}
-
-fn best(among: &[usize], weighed: &[Weighed]) -> usize {
-    let height = |index: &usize| weighed[*index].estimate.ln_z;
-    among.iter().copied().max_by(|a, b| height(a).total_cmp(&height(b))).unwrap_or_default()
-}
-
-impl Party<'_> {
-    fn leader(&self) -> usize {
-        best(&self.members, self.weighed)
-    }
-
-    /// Looks all around the leader's orbit with the fullest model, and with the simplest that have
-    /// light or a tide, whose peaks are the easiest to find.
-    fn scout(&mut self) -> Result<()> {
-        let (entries, members) = (&self.study.entries, self.members.iter().copied());
-        let cost = |&index: &usize| entries[index].cost();
-        let simplest = |effect| {
-            members
-                .clone()
-                .filter(|&index| entries[index].has(|kind: &Kind| kind.has(effect)))
-                .min_by_key(cost)
+impl Party {
+    /// `None` where nested sampling can be trusted. The search also starts from some `hints`, and at this
+    /// `resolution`.
+    pub fn gather(
+        study: &mut Study,
+        weighed: &[Weighed],
+        hints: &[Start],
+        resolution: Resolution,
+    ) -> Result<Option<Self>> {
+        let members = members(study, weighed, !hints.is_empty());
+        let Some(&fullest) = members.iter().max_by_key(|&&index| study.entries[index].cost())
+        else {
+            return Ok(None);
         };
-        let mut scouts = vec![
-            Some(self.leader()),
-            members.clone().max_by_key(cost),
-            simplest("R"),
-            simplest("E"),
-        ];
-        scouts.sort_unstable();
-        scouts.dedup();
-        let scouts = Vec::from_iter(scouts.into_iter().flatten());
-        // A transit tells on which side the companion is.
-        let mut either_side = !self.study.companions.iter().any(|companion| companion.transits);
-        for _ in 0..MOST_ROUNDS {
-            let start = self.weighed[self.leader()].peak.widened();
-            let image = std::mem::take(&mut either_side).then(|| start.mirrored());
-            if self.weigh_near(&scouts, &Vec::from_iter(image.into_iter().chain([start])))? < LEAD {
-                break;
-            }
-        }
-        Ok(())
+        let starts = members.iter().map(|&index| &weighed[index].peak).chain(hints).cloned();
+        let noise = weighed[best(&members, weighed)].noise.clone();
+        let peaks = Peaks::search(study, fullest, starts.collect(), noise, resolution)?;
+        Ok(Some(Self { members, peaks }))
     }
 
-    /// Weighs some models near each of the `starts`, unless they have converged there. Returns how
-    /// much the best ln Z rose.
-    fn weigh_near(&mut self, indices: &[usize], starts: &[Start]) -> Result<f64> {
-        let (study, before) = (self.study, self.weighed[self.leader()].estimate.ln_z);
-        for start in starts {
-            let is_astray = |&index: &usize| {
-                !(self.weighed[index].converged && start.holds(&self.weighed[index].peak))
-            };
-            let (astray, leader) = (
-                Vec::from_iter(indices.iter().copied().filter(is_astray)),
-                &self.weighed[self.leader()],
-            );
-            if astray.is_empty() {
-                continue;
-            }
-            let data = study.compress(&study.trials, &leader.noise.kernel);
-            let found = each_of(study, "Following the best orbit", &astray, |index| {
-                weigh(study, &study.entries[index], &*data, Depth::Near(start, leader))
-            })?;
-            for (index, found) in astray.into_iter().zip(found) {
-                let old = &mut self.weighed[index];
-                let doubt = if old.converged { 0.0 } else { old.estimate.error.min(1.0) };
-                if found.estimate.ln_z > old.estimate.ln_z - doubt {
-                    *old = found;
+    /// Weighs each model again near its own summit, unless it has converged there or cannot matter, and
+    /// keeps what comes out higher. Returns the lack of fit of the highest summit.
+    pub fn follow(&self, study: &Study, weighed: &mut [Weighed]) -> Result<f64> {
+        let Peaks { view, noise, starts, ln_z, .. } = &self.peaks;
+        let known = weighed.iter().map(|own| own.estimate.ln_z - own.headroom());
+        let lead = Lead { ln_z: known.fold(*ln_z, f64::max), noise };
+        let floor = if study.options.models.is_empty() { lead.ln_z - FAR_BEHIND } else { f64::MIN };
+        if *ln_z < floor {
+            return Ok(0.0);
+        }
+        // The sampler's likelihood leaves out the determinant.
+        let floor = floor + 0.5 * study.series.misfit(&noise.kernel, &study.series.flux).ln_det;
+        let data = study.fold(view, &noise.kernel);
+        let summits = self.members.par_iter().map(|&index| {
+            Climber::with(study, index, view, &data, |climber| {
+                let own = std::slice::from_ref(&weighed[index].peak);
+                let mut summits = climb_from(climber, &[starts, own].concat());
+                // Without some effect, the same signal may call for another orbit.
+                let entry = &study.entries[index];
+                if climber.rough_ln_z(&summits[0]) < floor && entry.has(|kind| kind.eccentric) {
+                    summits = hop(climber, summits, &mut study.stream(&entry.name));
                 }
+                let ln_z = climber.rough_ln_z(&summits[0]);
+                let lack_of_fit = if ln_z < floor { 0.0 } else { climber.lack_of_fit(&summits[0]) };
+                (ln_z, climber.start(&summits[0]), lack_of_fit)
+            })
+        });
+        let summits = Vec::from_par_iter(summits);
+        let (_, highest, lack_of_fit) =
+            summits.iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("a party has members");
+        let guesses = self.members.par_iter().zip(&summits).filter_map(|(&index, (_, own, _))| {
+            Climber::with(study, index, view, &data, |climber| {
+                let summit = climb_from(climber, &[own.clone(), highest.clone()]).remove(0);
+                let guess = (climber.rough_ln_z(&summit) >= floor)
+                    .then(|| climber.guess(study, &summit))?;
+                let (old, coordinates) = (&weighed[index], climber.integrand.coordinates);
+                let is_done = old.converged
+                    && self.has_first_view(study)
+                    && guess.holds(&coordinates.axes, &old.peak.point(coordinates));
+                (!is_done).then_some((index, guess))
+            })
+        });
+        let guesses = BTreeMap::from_par_iter(guesses);
+        let indices = Vec::from_iter(guesses.keys().copied());
+        let again = each_of(study, "Following the best orbit", &indices, |index| {
+            weigh(study, &study.entries[index], &data, Depth::Near(&guesses[&index], &lead))
+        })?;
+        for (index, found) in indices.into_iter().zip(again) {
+            let old = &mut weighed[index];
+
+            let doubt = match (self.has_first_view(study), old.converged) {
+                (true, true) => 0.0,
+                (true, false) => old.estimate.error.min(1.0),
+                (false, _) => OLD_VIEW + old.truncation,
+            };
+            if found.estimate.ln_z > old.estimate.ln_z - doubt {
+                *old = found;
             }
         }
-        Ok(self.weighed[self.leader()].estimate.ln_z - before)
+        Ok(*lack_of_fit)
+    }
+
+    fn has_first_view(&self, study: &Study) -> bool {
+        let View { trials, resolution } = &self.peaks.view;
+        *resolution == study.view.resolution && Arc::ptr_eq(trials, &study.view.trials)
+    }
+}
+
+fn members(study: &Study, weighed: &[Weighed], is_known: bool) -> Vec<usize> {
+    let (entries, all) = (&study.entries, Vec::from_iter(0..weighed.len()));
+    let is_body = |index: &usize| entries[*index].is_at_period();
+    let (eccentric, others): (Vec<usize>, Vec<usize>) =
+        all.iter().partition(|index| is_body(index) && entries[**index].has(|kind| kind.eccentric));
+    let height = |among: &[usize]| weighed[best(among, weighed)].estimate.ln_z;
+    if is_known || (study.shapes.is_none() && height(&all) > weighed[0].estimate.ln_z + STRONG) {
+        all.into_iter().filter(is_body).collect()
+    } else if height(&eccentric) > height(&others) + LEAD {
+        eccentric
+    } else {
+        Vec::new()
     }
 }

@@ -76,13 +76,7 @@ impl<'a> Scan<'a> {
         }
         cells.sort_by(|a, b| a.cell.frequency.total_cmp(&b.cell.frequency));
 
-        let ln_weight = |Cell { frequency, width }: Cell| {
-            (prior.cdf(1.0 / (frequency - 0.5 * width))
-                - prior.cdf(1.0 / (frequency + 0.5 * width)))
-            .max(1e-300)
-            .ln()
-        };
-        let ln_weights: Vec<f64> = cells.iter().map(|scored| ln_weight(scored.cell)).collect();
+        let ln_weights: Vec<f64> = cells.iter().map(|scored| scored.cell.ln_share(prior)).collect();
         let faint = best_scores(&cells).iter().any(|&best| best < FAINT);
         let mut promise: Vec<f64> =
             normalised(&ln_weights).iter().map(|share| f64::from(faint) * share).collect();

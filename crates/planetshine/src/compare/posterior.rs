@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use planetshine_sampling::Summary;
-use planetshine_simd::column;
+use planetshine_simd::{column, sum};
 
 use super::coordinates::{has_effect, is_any_epoch};
 use crate::model::effects::PLANET_MASS_LIMIT_MJUP;
-use crate::model::{Columns, Model, Parameter, Physics, System, Values};
+use crate::model::{Columns, Model, Parameter, Physics, System, Values, numbered};
 use crate::physics::constants::JUPITER_RADIUS_SOLAR;
 
 /// No planet is known to be larger than this.
@@ -36,6 +36,25 @@ pub(super) struct Posterior {
 }
 
 impl Posterior {
+    fn column(&self, name: &str) -> Option<&[f64]> {
+        self.columns.iter().find(|(known, _)| known == name).map(|(_, column)| &column[..])
+    }
+
+    /// Whether one of so many `companions` passes through the star at periastron in nearly all samples.
+    /// The prior keeps only its centre outside.
+    pub fn collides(&self, companions: usize) -> bool {
+        (0..companions).any(|index| {
+            let own = ["a_over_rstar", "eccentricity", "radius_ratio"]
+                .map(|base| self.column(&numbered(base, index, companions)));
+            let [Some(a), Some(e), Some(k)] = own else { return false };
+            let apart = column!(a, e, k => f64::from(a * (1.0 - e) > 1.0 + k));
+            sum(&apart) < 0.05 * apart.len() as f64
+        })
+    }
+
+    pub fn median(&self, name: &str) -> Option<f64> {
+        Some(Summary::of(self.column(name)?)?.median)
+    }
     pub fn of_model(model: &Model, values: &Values) -> Self {
         let heavy_weight = heavy_weights(model, values);
         let mut posterior =

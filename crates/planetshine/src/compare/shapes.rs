@@ -45,6 +45,8 @@ pub(super) struct Pool {
     /// Its free parameters are those that the pool sets.
     model: Arc<Model>,
     values: Values,
+    /// What an eccentric orbit adds to every shape.
+    bend: Option<Arc<Signal>>,
 }
 
 impl Pool {
@@ -61,11 +63,15 @@ impl Pool {
         self.values.count()
     }
 
+    /// One shape of the transits, with no bend.
+    pub fn circular(&self, series: &Series, shape: usize) -> Signal {
+        curves::flux(series, &self.model, &self.values.select(&[shape]), Part::Transit)
+    }
+
     /// The flux with one shape of the transits taken out.
     pub fn without_transits(&self, series: &Series, shape: usize) -> Signal {
-        let transits =
-            curves::flux(series, &self.model, &self.values.select(&[shape]), Part::Transit);
-        curves::less(&series.flux, &transits)
+        let rest = curves::less(&series.flux, &self.circular(series, shape));
+        self.bend.iter().fold(rest, |rest, bend| curves::less(&rest, bend))
     }
 }
 
@@ -77,6 +83,7 @@ pub(super) struct Shapes {
     scales: Vec<(f64, f64)>,
     /// `None` if the user has fixed the shape.
     mixture: Option<Mixture>,
+    bend: Option<Arc<Signal>>,
 }
 
 /// ln L of each shape in a pool, or `None` to stop.
@@ -108,8 +115,13 @@ impl Shapes {
             let (axes, weights) = (vec![Axis::Normal; scales.len()], vec![1.0; points.count()]);
             Mixture::fit(&axes, &points, &weights, MOST_COMPONENTS)
         });
-        let best = Arc::new(Pool { model, values: samples.select(&[found.best]) });
-        Ok(Self { best, coordinates, scales, mixture })
+        let best = Arc::new(Pool { model, values: samples.select(&[found.best]), bend: None });
+        Ok(Self { best, coordinates, scales, mixture, bend: None })
+    }
+
+    /// Adds this signal to the shapes of all later pools.
+    pub fn bend(&mut self, signal: Signal) {
+        self.bend = Some(Arc::new(signal));
     }
 
     /// Draws a pool until its evidence under the `judge` is good to about `tolerance`.
@@ -161,7 +173,7 @@ impl Shapes {
             Some((index, weight.ln_prior + ln_volume - standard))
         });
         let possible = possible.collect();
-        (Pool { model: model.clone(), values }, possible)
+        (Pool { model: model.clone(), values, bend: self.bend.clone() }, possible)
     }
 }
 

@@ -1,113 +1,117 @@
-//! The place of one model's peak, in terms that another model's sampler can start from.
+//! A place in one model's space, in terms that another model can start from.
 
-use planetshine_sampling::{Points, Summary};
+use std::f64::consts::TAU;
 
-use crate::model::{Model, Parameter, Values};
+use planetshine_sampling::{Axis, Prior, Stream};
+use rand::RngExt;
+use rand_distr::StandardNormal;
 
-/// Another model's peak lies within about so many of this one's standard deviations.
-const REACH: f64 = 4.0;
-/// A radius that is known to this share is set by dips, and not by the amplitudes.
-const MEASURED: f64 = 0.1;
+use super::coordinates::{Coordinates, Element};
+use crate::model::{Values, numbered};
 
-/// A coordinate of the sampler that means the same in all models with one kind of orbit.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Element {
-    Trial,
-    /// The two axes of a companion's plane of eccentricity and ω.
-    Across(usize),
-    Along(usize),
-    Longitude(usize),
-    Inclination(usize),
-}
+/// The prior of a normal axis.
+pub(super) const STANDARD: Prior = Prior::Normal { mean: 0.0, sd: 1.0, lo: -7.0, hi: 7.0 };
+/// A start leaves at least this share of a prior beyond it.
+const OUTERMOST: f64 = 1e-4;
+/// In a hop: the chance of each change, and the scatter of ω and of the longitude, in turns.
+const CHANCE: f64 = 0.35;
+const TURN: f64 = 0.1;
+const SHIFT: f64 = 0.01;
+/// The scatter of the place in the plane of eccentricity and ω.
+const STRETCH: f64 = 0.2;
 
-impl Element {
-    /// How far a false peak lies from the true one that it imitates.
-    fn leeway(self) -> f64 {
-        match self {
-            Self::Trial => 0.7,
-            Self::Across(_) | Self::Along(_) => 0.15,
-            Self::Longitude(_) => 0.02,
-            Self::Inclination(_) => 0.5,
-        }
-    }
-}
-
-/// Guesses, each as a centre and a width.
 #[derive(Clone, Default)]
 pub(super) struct Start {
-    orbit: Vec<(Element, (f64, f64))>,
-    /// In Jupiter radii, by the name of the parameter.
-    radii: Vec<(String, (f64, f64))>,
+    /// The place on the axis of trials.
+    trial: f64,
+    /// Each companion's mean longitude at the reference time, in turns.
+    longitudes: Vec<f64>,
+    /// Parameters and derived quantities, by name.
+    values: Vec<(String, f64)>,
 }
 
 impl Start {
-    /// The peak of a `model`'s samples, whose `points` have `elements` on these axes.
-    pub fn at(
-        model: &Model,
-        elements: &[(Element, usize)],
-        points: &Points,
-        values: &Values,
-    ) -> Self {
-        let guess = |own: Summary| (own.median, 0.5 * REACH * (own.hi - own.lo));
-        let orbit = elements.iter().filter_map(|&(element, axis)| {
-            let (centre, width) = guess(match element {
-                Element::Longitude(_) => Summary::on_circle(&points.columns[axis], -0.5, 1.0)?,
-                _ => Summary::of(&points.columns[axis])?,
+    /// One `point` of these `coordinates`, which gave these `values`.
+    pub fn at(coordinates: &Coordinates, point: &[f64], values: &Values) -> Self {
+        let model = coordinates.model;
+        let own = model.parameters.iter().map(|own| own.name.clone()).zip(values.columns.clone());
+        let mut start = Self {
+            trial: coordinates.trial_axis.map_or(0.0, |axis| point[axis]),
+            longitudes: Vec::new(),
+            values: own.chain(model.derived(values)).map(|(name, own)| (name, own[0])).collect(),
+        };
+        for (index, orbits) in model.orbits(values).iter().enumerate() {
+            start.longitudes.push(coordinates.longitude(index, orbits, values));
+            start.values.push((
+                numbered("cos_inclination", index, model.companions.len()),
+                orbits.cos_i[0],
+            ));
+        }
+        start
+    }
+
+    fn get(&self, name: &str) -> Option<f64> {
+        self.values.iter().find(|(own, value)| own == name && value.is_finite()).map(|own| own.1)
+    }
+
+    /// This place in `coordinates` with no focus. What it lacks is in the middle of its prior, and an
+    /// orbit with no eccentricity is round.
+    pub fn point(&self, coordinates: &Coordinates) -> Vec<f64> {
+        let (model, mut values) = (coordinates.model, coordinates.model.median());
+        for (own, column) in model.parameters.iter().zip(&mut values.columns) {
+            column[0] = self.get(&own.name).filter(|_| !own.prior.is_fixed()).unwrap_or(column[0]);
+        }
+        // The share of a parameter's prior that lies below its value.
+        let share = |index: usize| {
+            let (own, ceiling) = (&model.parameters[index], coordinates.ceiling(index, &values));
+            let share = own.prior.cdf(self.get(&own.name)? / ceiling.map_or(1.0, |top| top[0]));
+            Some(share.clamp(OUTERMOST, 1.0 - OUTERMOST))
+        };
+        let plane = |owner: usize| {
+            let [e, omega] =
+                ["eccentricity", "omega_deg"].map(|name| share(model.index(owner, name)?));
+            let (r, (sin, cos)) = ((-2.0 * (-e?).ln_1p()).sqrt(), (TAU * omega?).sin_cos());
+            Some([r * cos, r * sin])
+        };
+        let each =
+            coordinates.elements().into_iter().zip(&coordinates.axes).map(|pair| match pair {
+                (Element::Trial, _) => Some(self.trial),
+                (Element::Across(owner), _) => Some(plane(owner)?[0]),
+                (Element::Along(owner), _) => Some(plane(owner)?[1]),
+                (Element::Longitude(owner), _) => self.longitudes.get(owner).copied(),
+                (Element::Parameter(index), Axis::Normal) => Some(STANDARD.quantile(share(index)?)),
+                (Element::Parameter(index), Axis::Periodic) => share(index),
             });
-            Some((element, (centre, width.clamp(0.03 * element.leeway(), 2.0 * element.leeway()))))
-        });
-        let all = model.parameters.iter().zip(&values.columns);
-        let radii = all.filter(|(own, _)| own.base == "radius_rjup").filter_map(|(own, column)| {
-            let (radius, width) = guess(Summary::of(column)?);
-            (width < REACH * MEASURED * radius)
-                .then(|| (own.name.clone(), (radius, width.max(0.02 * radius))))
-        });
-        Self { orbit: orbit.collect(), radii: radii.collect() }
+        each.map(Option::unwrap_or_default).collect()
     }
 
-    /// With room for a false peak's errors, and any inclination and radius.
-    pub fn widened(&self) -> Self {
-        let flat = self.orbit.iter().filter(|(own, _)| !matches!(own, Element::Inclination(_)));
-        let orbit = flat.map(|&(own, (centre, width))| (own, (centre, width.max(own.leeway()))));
-        Self { orbit: orbit.collect(), radii: Vec::new() }
-    }
-
-    /// With star and companion on each other's side.
-    pub fn mirrored(&self) -> Self {
+    /// With ω larger by so many `turns`, and the same times of periastron. Half a turn puts star and
+    /// companion on each other's side.
+    pub fn turned(&self, turns: f64) -> Self {
         let mut image = self.clone();
-        for (element, (centre, _)) in &mut image.orbit {
-            match element {
-                Element::Across(_) | Element::Along(_) => *centre = -*centre,
-                Element::Longitude(_) => *centre += 0.5,
-                Element::Trial | Element::Inclination(_) => {}
-            }
+        image.longitudes.iter_mut().for_each(|longitude| *longitude -= turns);
+        for (_, omega) in image.values.iter_mut().filter(|(name, _)| name.starts_with("omega_deg"))
+        {
+            *omega = (*omega + 360.0 * turns).rem_euclid(360.0);
         }
         image
     }
 
-    /// Whether dips have measured a radius.
-    pub fn has_radius(&self) -> bool {
-        !self.radii.is_empty()
-    }
-
-    pub fn guess(&self, element: Element) -> Option<(f64, f64)> {
-        self.orbit.iter().find(|(own, _)| *own == element).map(|&(_, guess)| guess)
-    }
-
-    /// The guess at a parameter, if it is a radius that has one.
-    pub fn radius_of(&self, parameter: &Parameter) -> Option<(f64, f64)> {
-        self.radii.iter().find(|(name, _)| *name == parameter.name).map(|&(_, guess)| guess)
-    }
-
-    /// Whether the orbit of a `peak` lies within these guesses.
-    pub fn holds(&self, peak: &Self) -> bool {
-        self.orbit.iter().all(|&(element, (centre, width))| {
-            let apart = peak.guess(element).map_or(0.0, |(own, _)| own - centre);
+    /// A point of the `coordinates` that keeps some of this place, and may lie under another peak.
+    pub fn hop(&self, coordinates: &Coordinates, random: &mut Stream) -> Vec<f64> {
+        let mut maybe = |size: f64| {
+            random.random_bool(CHANCE).then(|| size * random.sample::<f64, _>(StandardNormal))
+        };
+        let turns = maybe(TURN).unwrap_or_default() + maybe(0.0).map_or(0.0, |_| 0.5);
+        let mut point = self.turned(turns).point(coordinates);
+        for (element, x) in coordinates.elements().into_iter().zip(&mut point) {
             match element {
-                Element::Trial => true,
-                Element::Longitude(_) => (apart - apart.round()).abs() < width,
-                _ => apart.abs() < width,
+                Element::Trial => {}
+                Element::Across(_) | Element::Along(_) => *x += maybe(STRETCH).unwrap_or_default(),
+                Element::Longitude(_) => *x += maybe(SHIFT).unwrap_or_default(),
+                Element::Parameter(_) => *x = maybe(1.0).unwrap_or(*x),
             }
-        })
+        }
+        point
     }
 }

@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 
 use planetshine_sampling::Prior;
+use planetshine_simd::column;
 
 use crate::LightCurve;
 use crate::prepare::robust::mad_sigma;
@@ -53,21 +54,27 @@ pub(super) fn clip_strays(
 struct Excess<'a> {
     nodes: &'a Nodes,
     sigmas: Vec<f64>,
+    /// In units of flux, with no masks.
+    heights: Vec<f64>,
 }
 
 impl<'a> Excess<'a> {
     fn new(nodes: &'a Nodes, masks: &[Window]) -> Self {
         let masked = nodes.within(masks);
         let flux = Vec::from_iter(nodes.flux.iter().map(|flux| 1.0 + flux));
-        let trend =
-            biweight(&nodes.time, &flux, TREND_DAYS.max(20.0 * nodes.spacing_days), Some(&masked));
-        let mut sigmas: Vec<f64> =
-            (0..flux.len()).map(|k| (flux[k] - trend[k]) / nodes.variance[k].sqrt()).collect();
-        let scatter = mad_sigma(&sigmas).max(1e-9);
-        for (sigmas, masked) in sigmas.iter_mut().zip(masked) {
-            *sigmas = if masked { 0.0 } else { *sigmas / scatter };
-        }
-        Self { nodes, sigmas }
+        let window = TREND_DAYS.max(20.0 * nodes.spacing_days);
+        let [trend, middle] =
+            [&flux, &nodes.time].map(|values| biweight(&nodes.time, values, window, Some(&masked)));
+        let (excess, error) =
+            (column!(flux, trend => flux - trend), column!(v = nodes.variance => v.sqrt()));
+        let scatter = mad_sigma(&column!(excess, error => excess / error)).max(1e-9);
+        // Beside an end or a gap the window is lopsided, and the trend lags behind a sloping star.
+        let slope = mad_sigma(
+            &column!(before = trend[..trend.len() - 1], after = trend[1..] => after - before),
+        ) / nodes.spacing_days;
+        let mut sigmas = column!(excess, error, time = nodes.time, middle => excess / (scatter * error).hypot(slope * (time - middle)));
+        sigmas.iter_mut().zip(masked).filter(|(_, masked)| *masked).for_each(|(own, _)| *own = 0.0);
+        Self { nodes, sigmas, heights: excess }
     }
 
     fn strays(&self, periods: &[Prior]) -> Vec<Window> {
@@ -107,7 +114,14 @@ impl<'a> Excess<'a> {
                 let time = nodes.time[peak] + f64::from(cycle) * period;
                 let near = &self.sigmas[nodes.between(time - reach, time + reach)];
                 seen += u32::from(!near.is_empty());
-                like += u32::from(near.iter().any(|other| other / self.sigmas[peak] > LIKE_HEIGHT));
+                let stands_out = near.iter().any(|other| other / self.sigmas[peak] > LIKE_HEIGHT);
+                // Beside a sharp feature the trend differs from cycle to cycle, and the flux does not.
+                let is_level = || {
+                    let around = &nodes.flux[nodes.between(time - 2.0 * reach, time + 2.0 * reach)];
+                    let leeway = LIKE_HEIGHT * self.heights[peak].abs();
+                    around.iter().any(|other| (other - nodes.flux[peak]).abs() < leeway)
+                };
+                like += u32::from(stands_out || (!near.is_empty() && is_level()));
             }
             judged |= seen >= 2;
             seen >= 2 && f64::from(like) >= RECURRING * f64::from(seen)

@@ -13,10 +13,11 @@ use super::strays::clip_strays;
 use super::table::{self, Hypothesis};
 use super::transits::Found;
 use super::trials::{Cell, Choice, Trials};
+use super::view::View;
 use super::waves::{OtherWaves, remove_waves};
 use super::{CompareOptions, rivals};
 use crate::likelihood::celerite::Kernel;
-use crate::likelihood::{Compressed, Folded, Noise, Series, WhiteData};
+use crate::likelihood::{Compressed, Folded, Noise, Resolution, Series, WhiteData};
 use crate::model::{Companion, Effect, Host, Kind, Model, Physics};
 use crate::prepare::Clip;
 use crate::search::noise::Window;
@@ -53,6 +54,11 @@ impl Entry {
         self.model.iter().flat_map(|model| &model.companions).any(|own| test(&own.kind))
     }
 
+    /// Whether it has its companions at the periods themselves.
+    pub fn is_at_period(&self) -> bool {
+        matches!(self.hypothesis, Hypothesis::Companions(_) | Hypothesis::Binary)
+    }
+
     /// A rough rank of the time that it takes.
     pub fn cost(&self) -> usize {
         let orbit = 100 * usize::from(self.has(|kind| kind.eccentric));
@@ -80,7 +86,7 @@ pub(super) struct Study<'a> {
     pub cells: Vec<Vec<Choice<Cell>>>,
     /// Where the shapes of the transits come from, if there are any.
     pub shapes: Option<Shapes>,
-    pub trials: Trials,
+    pub view: View,
     pub effort: Effort,
     pub notices: Vec<String>,
     seed: u64,
@@ -101,7 +107,9 @@ impl<'a> Study<'a> {
             return Err(Error::Setting(format!("compare takes at most {MOST_COMPANIONS} periods")));
         }
         super::check(options, periods.len(), plugins)?;
-        let host = Arc::new(Host::new(curve, settings)?);
+        let host = Host::new(curve, settings)?;
+        // Dips that were not fitted have one shape in all bands.
+        let host = Arc::new(Host { frees_limb: !dips_transit && host.bands.len() == 1, ..host });
         host.require_star("compare")?;
         let periods = periods
             .into_iter()
@@ -187,6 +195,10 @@ impl<'a> Study<'a> {
             [crate::fit::readings(&host.options, &periods), found.notices.clone()].concat(),
         );
         let mut study = Self {
+            view: View {
+                trials: Arc::new(trials),
+                resolution: first_resolution(&host, &companions),
+            },
             options,
             monitor,
             host,
@@ -200,7 +212,6 @@ impl<'a> Study<'a> {
             anchor,
             cells: Vec::new(),
             shapes: None,
-            trials,
             effort,
             notices,
             seed: settings.seed,
@@ -219,13 +230,13 @@ impl<'a> Study<'a> {
         stream(self.seed, task)
     }
 
-    /// The data as the models see them at these `trials` and under this noise.
-    pub fn compress<'b>(&'b self, trials: &'b Trials, kernel: &Kernel) -> Box<dyn Compressed + 'b> {
+    /// The data in this `view` and under this noise.
+    pub fn compress<'b>(&'b self, view: &'b View, kernel: &Kernel) -> Box<dyn Compressed + 'b> {
         let modern = self.host.options.physics == Physics::Modern;
         match (&self.series.pieces[..], self.companions.len()) {
             ([piece], 1) if !modern && self.noise.parameters.is_empty() => {
                 let frequencies: Vec<f64> =
-                    trials.list.iter().map(|trial| trial.item.cells[0].frequency).collect();
+                    view.trials.list.iter().map(|trial| trial.item.cells[0].frequency).collect();
                 let noise = self
                     .noise
                     .scale
@@ -238,26 +249,27 @@ impl<'a> Study<'a> {
                     &frequencies,
                 ))
             }
-            _ => Box::new(Folded::new(
-                &Noise::new(&self.series, kernel),
-                trials,
-                self.knots(),
-                modern,
-            )),
+            _ => Box::new(self.fold(view, kernel)),
         }
     }
 
-    /// Enough knots for the narrowest dip. One that is not seen only rules samples out, and needs few.
-    pub fn knots(&self) -> usize {
-        let needs_more = |companion: &Companion| {
-            companion.transits
-                || self
-                    .host
-                    .a_over_rstar(companion.period_days.quantile(0.5))
-                    .is_some_and(|a| a > WIDE_ORBIT)
-        };
-        if self.companions.iter().any(needs_more) { 512 } else { 256 }
+    /// The same, where the noise may be red.
+    pub fn fold<'b>(&'b self, view: &'b View, kernel: &Kernel) -> Folded<'b> {
+        let with_dips = self.host.options.physics == Physics::Modern;
+        Folded::new(&Noise::new(&self.series, kernel), &*view.trials, view.resolution, with_dips)
     }
+}
+
+/// Enough knots for the narrowest dip. One that is not seen only rules samples out, and needs few.
+fn first_resolution(host: &Host, companions: &[Companion]) -> Resolution {
+    let needs_more = |companion: &Companion| {
+        companion.transits
+            || host
+                .a_over_rstar(companion.period_days.quantile(0.5))
+                .is_some_and(|a| a > WIDE_ORBIT)
+    };
+    let most_knots = if companions.iter().any(needs_more) { 512 } else { 256 };
+    Resolution { most_knots, most_harmonics: 63 }
 }
 
 /// The error for a sampler that found nothing to sample in `what`.

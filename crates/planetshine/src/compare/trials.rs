@@ -3,9 +3,10 @@
 //! Both change how the points fold, so the data are compressed once for each trial. A trial carries
 //! the share of the prior that it stands for, and the sum over trials is the integral.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use planetshine_sampling::{Stream, normalised, resample};
+use planetshine_sampling::{Prior, Stream, normalised, resample};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -71,6 +72,14 @@ pub(super) struct Cell {
     pub width: f64,
 }
 
+impl Cell {
+    /// ln of the share of a prior on the period that it holds.
+    pub fn ln_share(self, period_days: Prior) -> f64 {
+        let [short, long] = [0.5, -0.5].map(|side| 1.0 / (self.frequency + side * self.width));
+        (period_days.cdf(long) - period_days.cdf(short)).max(1e-300).ln()
+    }
+}
+
 /// One fold of the data, less one shape of the transits.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trial {
@@ -118,6 +127,20 @@ impl Trials {
         Self::indexed(list, pool)
     }
 
+    /// For one companion: a `cell`, and so many like it on each side.
+    pub fn around(cell: Cell, each_side: i32, period_days: Prior) -> Self {
+        let list = (-each_side..=each_side).map(f64::from).map(|step| {
+            let cell = Cell { frequency: cell.frequency + step * cell.width, ..cell };
+            Choice {
+                item: Trial { cells: vec![cell], ..Trial::default() },
+                ln_weight: cell.ln_share(period_days),
+                promise: (-0.5 * step * step).exp(),
+                inclusion: 1.0,
+            }
+        });
+        Self::indexed(list.collect(), None)
+    }
+
     /// The same trials at twice the periods.
     pub fn doubled(&self) -> Self {
         let mut list = self.list.clone();
@@ -150,6 +173,11 @@ impl Trials {
         let index = self.ends.partition_point(|&end| end < place).min(self.ends.len() - 1);
         let start = index.checked_sub(1).map_or(0.0, |before| self.ends[before]);
         (index, (place - start) / (self.ends[index] - start) - 0.5)
+    }
+
+    /// Each trial's stretch of the unit interval.
+    pub fn stretches(&self) -> impl Iterator<Item = Range<f64>> {
+        [0.0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end)
     }
 
     /// The error of ln Z from summing over a sample of trials, given the trials of posterior draws.

@@ -5,13 +5,16 @@
 //! much from draw to draw, the anchor was a poor one for this model: it moves, and the sampler runs
 //! again.
 
+use std::sync::Arc;
+
 use planetshine_sampling::{
-    Axis, Effort, Estimate, Integrand, Points, Stream, evidence, evidence_near, resample,
+    Axis, Effort, Estimate, Integrand, Near, Points, Stream, evidence, evidence_near, resample,
 };
 use planetshine_simd::column;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
+use super::climb::Guess;
 use super::coordinates::{Coordinates, Placed};
 use super::correction::{Care, Ratio, correct};
 use super::integrand::{ModelIntegrand, Scored};
@@ -22,6 +25,7 @@ use super::start::Start;
 use super::study::{Entry, Study, sampling_failure};
 use super::table::Hypothesis;
 use super::trials::{Choice, Trials};
+use super::view::View;
 use crate::Result;
 
 use crate::likelihood::{Compressed, WHITE};
@@ -36,7 +40,7 @@ const MOST_MOVES: usize = 2;
 /// It stays after a run of so many likelihoods, at the default effort.
 const DEAR_RUN: f64 = 4e5;
 /// A quick run that ends this far below the best ln Z is not sharpened.
-const FAR_BEHIND: f64 = 60.0;
+pub(super) const FAR_BEHIND: f64 = 60.0;
 /// A peak that needs a start is narrow, and takes this many halvings of the volume for each axis.
 const NEAR_LEVELS: usize = 10;
 /// The draws of the anchor's noise that may serve `null` too.
@@ -65,10 +69,16 @@ pub(super) struct Weighed {
     pub noise: NoisePosterior,
     /// Where the anchor moved to, if it did.
     pub anchor: Option<NoisePosterior>,
-    /// Its peak, as a start for other runs.
+    /// That sample, as a start for a climb.
     pub peak: Start,
-    /// Whether the sampler had such a start.
-    is_local: bool,
+    /// Where the sampler looked, if not everywhere.
+    guess: Option<Guess>,
+}
+
+/// The best model so far, and the noise that it leaves.
+pub(super) struct Lead<'a> {
+    pub ln_z: f64,
+    pub noise: &'a NoisePosterior,
 }
 
 impl Weighed {
@@ -84,6 +94,12 @@ impl Weighed {
     }
 }
 
+/// The model with the highest evidence.
+pub(super) fn best(among: &[usize], weighed: &[Weighed]) -> usize {
+    let height = |index: &usize| weighed[*index].estimate.ln_z;
+    among.iter().copied().max_by(|a, b| height(a).total_cmp(&height(b))).unwrap_or_default()
+}
+
 /// How far a model is followed.
 #[derive(Clone, Copy)]
 pub(super) enum Depth<'a> {
@@ -91,15 +107,15 @@ pub(super) enum Depth<'a> {
     Pilot,
     /// Far enough to tell whether it matters beside one of this ln Z. For most models that is to the end.
     Quick(f64),
-    /// As [`Self::Quick`], near a start and under the noise of the best model so far.
-    Near(&'a Start, &'a Weighed),
+    /// As [`Self::Quick`], near a guess and under the noise of the best model so far.
+    Near(&'a Guess, &'a Lead<'a>),
     /// Until it converges, from where a quick run left off if there was one.
     Thorough(Option<&'a Weighed>),
     /// Some way further, for a model that cannot matter but that the user asked for.
     Further(&'a Weighed),
 }
 
-/// `shared` holds the data at the study's own trials, under its anchor or the noise of [`Depth::Near`].
+/// `shared` holds the data in the study's view and under its anchor, or else as [`Depth::Near`] has them.
 pub(super) fn weigh(
     study: &Study,
     entry: &Entry,
@@ -110,8 +126,8 @@ pub(super) fn weigh(
     let Some(model) = &entry.model else { return weigh_noise(study, entry, depth, random) };
     let (mut anchor, series) = (&study.anchor, &study.series);
     let own_trials = match entry.hypothesis {
-        Hypothesis::BinaryAtTwice => Some(study.trials.doubled()),
-        Hypothesis::Pulsation if study.trials.pool.is_some() => {
+        Hypothesis::BinaryAtTwice => Some(study.view.trials.doubled()),
+        Hypothesis::Pulsation if study.view.trials.pool.is_some() => {
             anchor = &study.null;
             let periods: Vec<_> =
                 study.companions.iter().map(|companion| companion.period_days).collect();
@@ -124,15 +140,19 @@ pub(super) fn weigh(
         }
         _ => None,
     };
-    let trials = own_trials.as_ref().unwrap_or(&study.trials);
+    let own_view = own_trials.map(|trials| View { trials: Arc::new(trials), ..study.view });
     let (ln_possible, prior_planet_share) = survey_prior(study, entry, model, random)?;
-    let (mut moved, mut start, mut calls) = match depth {
+    let (mut moved, guess, mut calls) = match depth {
         Depth::Thorough(Some(quick)) | Depth::Further(quick) => {
-            (quick.anchor.clone(), quick.is_local.then(|| quick.peak.clone()), quick.calls)
+            (quick.anchor.clone(), quick.guess.as_ref(), quick.calls)
         }
-        Depth::Near(start, best) => (Some(best.noise.clone()), Some(start.clone()), 0),
+        Depth::Near(guess, lead) => (Some(lead.noise.clone()), Some(guess), 0),
         _ => (None, None, 0),
     };
+    let view = own_view.as_ref().or(guess.map(|guess| &guess.view)).unwrap_or(&study.view);
+    let trials = &*view.trials;
+    let (everywhere, is_focused) = (Near::default(), guess.is_none_or(|guess| guess.is_focused));
+    let coordinates = Coordinates::new(model, Some(trials), series.reference_time, is_focused);
     let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_) | Depth::Near(..));
     let mut effort = match depth {
         Depth::Pilot | Depth::Quick(_) => study.effort.quick(),
@@ -142,7 +162,7 @@ pub(super) fn weigh(
     };
     let ln_best = match depth {
         Depth::Quick(ln_best) if study.options.models.is_empty() => Some(ln_best),
-        Depth::Near(_, best) => Some(best.estimate.ln_z),
+        Depth::Near(_, lead) => Some(lead.ln_z),
         _ => None,
     };
 
@@ -150,10 +170,8 @@ pub(super) fn weigh(
         let anchor = moved.as_ref().unwrap_or(anchor);
         let is_near = matches!(depth, Depth::Near(..));
         let has_moved = if is_near { moves > 0 } else { moved.is_some() };
-        let own =
-            (has_moved || own_trials.is_some()).then(|| study.compress(trials, &anchor.kernel));
-        let coordinates =
-            Coordinates::new(model, Some(trials), series.reference_time, start.as_ref());
+        let own = (has_moved || own_view.is_some()).then(|| study.compress(view, &anchor.kernel));
+
         let mut integrand = ModelIntegrand::new(
             model,
             &coordinates,
@@ -166,8 +184,8 @@ pub(super) fn weigh(
             effort.hopeless_below =
                 ln_best + 0.5 * series.misfit(&anchor.kernel, &series.flux).ln_det - FAR_BEHIND;
         }
-        let guesses = start.as_ref().map_or(Vec::new(), |start| coordinates.near(start));
-        let run = evidence_near(&mut integrand, &guesses, effort, random)
+        let near = guess.map_or(&everywhere, |guess| &guess.near);
+        let run = evidence_near(&mut integrand, near, effort, random)
             .map_err(|failure| sampling_failure(&entry.name, failure))?;
         calls += run.calls;
         if integrand.best.1.is_empty() {
@@ -193,9 +211,9 @@ pub(super) fn weigh(
         drawn.shuffle(random);
         let points = run.samples.select(&drawn);
         let Scored { values, trials: drawn_trials, misfit, .. } = integrand.score(&points, false);
-        let peak = Start::at(model, &coordinates.elements(), &points, &values);
+
         if !is_settled && !noise.hopeless && may_move {
-            (moved, start) = (Some(noise.posterior), start.and(Some(peak)));
+            moved = Some(noise.posterior);
             continue;
         }
         let error = run
@@ -216,11 +234,11 @@ pub(super) fn weigh(
             calls,
             posterior,
             prior_planet_share,
+            peak: Start::at(&coordinates, &integrand.best.1, &noise.best),
             best: noise.best,
             noise: noise.posterior,
             anchor: moved,
-            peak,
-            is_local: start.is_some(),
+            guess: guess.cloned(),
         });
     }
     unreachable!("the anchor moves only so often")
@@ -253,7 +271,7 @@ fn weigh_noise(study: &Study, entry: &Entry, depth: Depth, random: &mut Stream) 
         noise,
         anchor: None,
         peak: Start::default(),
-        is_local: false,
+        guess: None,
     })
 }
 
@@ -353,7 +371,7 @@ fn survey_prior(
     model: &Model,
     random: &mut Stream,
 ) -> Result<(f64, f64)> {
-    let coordinates = Coordinates::new(model, None, study.series.reference_time, None);
+    let coordinates = Coordinates::new(model, None, study.series.reference_time, false);
     let mut constraint = Constraint(model, &coordinates);
     let (mut values, ln_constraint) =
         constraint.at(&Points::from_prior(&coordinates.axes, PRIOR_DRAWS, random));

@@ -120,7 +120,9 @@ impl<'a> Signal<'a> {
             for (band, [phase_curve, light]) in tables.into_iter().enumerate() {
                 let limb = model
                     .limb_darkening(values, band)
-                    .map_or(orbit.limb, |[q1, q2]| LimbDarkening::from_kipping(q1[0], q2[0]));
+                    .map_or(LimbDarkening::TYPICAL, |[q1, q2]| {
+                        LimbDarkening::from_kipping(q1[0], q2[0])
+                    });
                 let transit = matches!(part, Part::Whole | Part::Transit)
                     .then(|| TransitOrbit { limb, ..orbit }.transit());
                 let light = occultation

@@ -14,8 +14,6 @@ use crate::physics::transit::{LimbDarkening, hidden_companion, hidden_starlight}
 
 /// Runs of knots start and end on multiples of this, the number of SIMD lanes.
 const ALIGN: usize = 8;
-/// The limb darkening of a transit that is not measured: that of a Sun-like star in red light.
-const TYPICAL_LIMB: LimbDarkening = LimbDarkening { u1: 0.4, u2: 0.25 };
 
 /// Relative flux at consecutive knots, counted over all companions' blocks.
 pub(super) struct Dip<'a> {
@@ -24,7 +22,7 @@ pub(super) struct Dip<'a> {
 }
 
 /// One conjunction of one companion, for every sample of a batch.
-struct Conjunction {
+struct Conjunction<'a> {
     companion: usize,
     /// +1 in front of the star, −1 behind it.
     side: f64,
@@ -36,13 +34,17 @@ struct Conjunction {
     /// The mean anomaly at phase zero.
     start: Vec<f64>,
     radius_ratio: Vec<f64>,
+    /// q₁ and q₂, where they are parameters.
+    limb: Option<[&'a [f64]; 2]>,
 }
 
 /// The dips of one sample at a time.
 pub(super) struct Dips<'a> {
     batch: &'a Batch<'a>,
     knots: usize,
-    conjunctions: Vec<Conjunction>,
+    conjunctions: Vec<Conjunction<'a>>,
+    /// Whether no companion has a fitted transit.
+    is_unfitted: bool,
     /// For each run: its conjunction, its first knot, and where it lies in `hidden` and `values`.
     runs: Vec<(usize, usize, Range<usize>)>,
     hidden: Vec<f64>,
@@ -52,10 +54,10 @@ pub(super) struct Dips<'a> {
     own_light: Vec<f64>,
 }
 
-impl Conjunction {
+impl<'a> Conjunction<'a> {
     fn new(
         companion: usize,
-        system: &System,
+        system: &System<'a>,
         epoch_phases: &[f64],
         side: f64,
         depth: Option<Vec<f64>>,
@@ -81,7 +83,8 @@ impl Conjunction {
             let angle = turns_of(sine, (1.0 - sine * sine).max(0.0).sqrt());
             if cos_i < sine * (e * sine).mul_add(sine, 1.0) { (margin * angle * distance * distance / axis_ratio).min(0.25) } else { 0.0 }
         });
-        Self { companion, side, depth, middle, reach, start, radius_ratio }
+        let limb = system.get("q1").zip(system.get("q2")).map(<[_; 2]>::from);
+        Self { companion, side, depth, middle, reach, start, radius_ratio, limb }
     }
 }
 
@@ -105,7 +108,18 @@ impl<'a> Dips<'a> {
             }
         }
         let [hidden, values, smooth, own_light] = Default::default();
-        Self { batch, knots, conjunctions, runs: Vec::new(), hidden, values, smooth, own_light }
+        let is_unfitted = batch.systems.iter().all(|system| system.get("a_over_rstar").is_none());
+        Self {
+            batch,
+            knots,
+            conjunctions,
+            is_unfitted,
+            runs: Vec::new(),
+            hidden,
+            values,
+            smooth,
+            own_light,
+        }
     }
 
     /// Works out what is hidden at each knot in a sample, and says whether anything is.
@@ -158,7 +172,12 @@ impl<'a> Dips<'a> {
                 });
             }
             match event.depth {
-                Some(_) => hidden_starlight(event.radius_ratio[sample], TYPICAL_LIMB, separations),
+                Some(_) => {
+                    let limb = event.limb.map_or(LimbDarkening::TYPICAL, |[q1, q2]| {
+                        LimbDarkening::from_kipping(q1[sample], q2[sample])
+                    });
+                    hidden_starlight(event.radius_ratio[sample], limb, separations)
+                }
                 None => hidden_companion(event.radius_ratio[sample], separations),
             }
             // A dip across phase zero is two runs.
@@ -169,6 +188,13 @@ impl<'a> Dips<'a> {
             }
         }
         !self.runs.is_empty()
+    }
+
+    /// Whether the last sample has dips, and no transit was fitted apart from them. Their depths then
+    /// tell the star's light from the companion's. Any other signal only trades that for a larger body.
+    #[inline(always)]
+    pub fn show_starlight(&self) -> bool {
+        self.is_unfitted && !self.runs.is_empty()
     }
 
     /// Sums a sample's `shapes` into its smooth curve in a channel, and turns what was found into

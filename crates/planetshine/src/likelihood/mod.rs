@@ -15,7 +15,7 @@ mod quadrature;
 mod scale;
 mod series;
 
-pub(crate) use folded::{Folded, Folding};
+pub(crate) use folded::{Folded, Folding, Resolution};
 pub(crate) use noise::{FREE_HARMONICS, Noise};
 pub(crate) use order::Orders;
 pub(crate) use quadrature::WhiteData;
@@ -23,6 +23,9 @@ pub(crate) use scale::NoiseScale;
 pub(crate) use series::{Misfit, Piece, Series, Signal, WHITE};
 
 use crate::model::System;
+
+/// A column for each sample, with its flux at the knots of each channel in turn.
+pub(crate) type Curves = nalgebra::DMatrix<f64>;
 
 /// A batch of samples, as far as the shapes of the effects go.
 pub(crate) struct Batch<'a> {
@@ -50,6 +53,18 @@ impl Products {
             with_data: vec![vec![0.0; samples]; terms],
             pairs: vec![vec![0.0; samples]; terms * (terms + 1) / 2],
         }
+    }
+
+    /// The products of one sample's sum of terms with the data, and with itself.
+    #[inline(always)]
+    fn sums(&self, amplitudes: &[Vec<f64>], sample: usize) -> (f64, f64) {
+        let (mut along, mut square) = (0.0, 0.0);
+        for (term, own) in amplitudes.iter().enumerate() {
+            let pair = |other: usize| amplitudes[other][sample] * self.pair(term, other)[sample];
+            along += own[sample] * self.with_data[term][sample];
+            square += own[sample] * (pair(term) + 2.0 * (0..term).map(pair).sum::<f64>());
+        }
+        (along, square)
     }
 
     /// The product of two terms.
@@ -108,13 +123,13 @@ pub(crate) trait Compressed: Sync {
     ) {
     }
 
-    /// The data less each sample's model, where the data allow for red noise.
-    fn residuals(
-        &self,
-        _batch: &Batch,
-        _evaluation: &Evaluation,
-        _amplitudes: &Amplitudes,
-    ) -> Vec<Signal> {
+    /// Each sample's model, where the data allow for red noise.
+    fn curves(&self, _batch: &Batch, _evaluation: &Evaluation, _amplitudes: &Amplitudes) -> Curves {
+        Curves::zeros(0, 0)
+    }
+
+    /// The data of the `trials` less those `curves`.
+    fn residuals(&self, _trials: &[usize], _curves: &Curves) -> Vec<Signal> {
         Vec::new()
     }
 }

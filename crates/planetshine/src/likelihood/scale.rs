@@ -69,6 +69,19 @@ impl NoiseScale {
         column!(best, ln_misfit, misfit => if misfit.is_nan() { misfit } else { best + self.correction.at(ln_misfit) })
     }
 
+    /// The gain in ln L when `count` free terms remove some of a `misfit`, less the most that noise
+    /// gives them within so many `sigmas`.
+    pub fn gain_beyond_chance(&self, misfit: f64, removed: f64, count: usize, sigmas: f64) -> f64 {
+        let (count, rest) = (count as f64, self.freedom - count as f64);
+        if rest < count {
+            return 0.0;
+        }
+        // The share of noise that is left has a beta distribution.
+        let chance =
+            (self.freedom / rest).ln() + sigmas * (2.0 * count / (self.freedom * rest)).sqrt();
+        0.5 * self.freedom * (-(-removed / misfit).max(-0.999).ln_1p() - chance)
+    }
+
     /// One draw of σ for each χ², from uniform numbers `shares`.
     pub fn draw(&self, misfit: &[f64], shares: impl Iterator<Item = f64>) -> Vec<f64> {
         if let Prior::Fixed(sigma) = self.prior {

@@ -27,6 +27,8 @@ pub struct Host {
     pub time_zero: f64,
     /// The name of each of the `bands`.
     pub band_names: Vec<Option<String>>,
+    /// Whether limb darkening is a parameter even where no companion is known to transit.
+    pub(crate) frees_limb: bool,
 }
 
 /// Segments in which every effect has the same amplitude, but for a known dilution.
@@ -81,6 +83,7 @@ impl Host {
             channels,
             views,
             band_names,
+            frees_limb: false,
         })
     }
 
@@ -141,7 +144,7 @@ impl Host {
             let name = numbered("dilution", index, self.dilutions.len());
             all.push(("dilution", Declaration::new(&name, prior).within(0.0, 1.0)));
         }
-        for band in (0..self.bands.len()).filter(|_| transits) {
+        for band in (0..self.bands.len()).filter(|_| transits || self.frees_limb) {
             for base in ["q1", "q2"] {
                 let name = numbered(base, band, self.bands.len());
                 all.push((

@@ -24,7 +24,7 @@ const HOT_JUPITER: [&str; 6] = [
 ];
 
 /// An A star in 12 days of Kepler data, with more settings on top.
-fn settings(more: Value) -> Settings {
+pub fn settings(more: Value) -> Settings {
     let mut layers = json!({
         "input": { "band": "kepler" },
         "star": { "mass": 1.7, "radius": 1.7, "teff": 7600 },
@@ -37,16 +37,16 @@ fn settings(more: Value) -> Settings {
 }
 
 /// The hot Jupiter, with some values changed and more settings on top.
-fn observed(changes: &[&str], mut more: Value) -> LightCurve {
+pub fn observed(changes: &[&str], mut more: Value) -> LightCurve {
     overlay(&mut more, json!({ "model": { "fix": ([&HOT_JUPITER, changes].concat()) } }));
     simulate(None, &settings(more), &Silent).unwrap().curve
 }
 
-fn among(curve: &LightCurve, models: &[&str]) -> Comparison {
+pub fn among(curve: &LightCurve, models: &[&str]) -> Comparison {
     compared(curve, &settings(json!({ "compare": { "models": models } })))
 }
 
-fn assert_near(comparison: &Comparison, name: &str, truth: f64) {
+pub fn assert_near(comparison: &Comparison, name: &str, truth: f64) {
     let found = comparison.parameters[name];
     assert!((found.median - truth).abs() < 3.5 * found.sd, "{name} is {truth}, not {found:?}");
 }
@@ -93,48 +93,6 @@ fn an_eccentric_orbit_beats_free_harmonics() {
     let comparison = among(&curve, &["ecc:RTBE", "circ:RTBE", "circ:RTBE+harmonics"]);
     assert!(comparison.effects["eccentric"] > 0.99);
     assert_near(&comparison, "e_cos_omega", 0.2 * 225f64.to_radians().cos());
-}
-
-#[test]
-fn a_lone_eclipse_at_periastron_is_not_held_to_be_a_transit() {
-    let orbit = ["eccentricity=0.41", "omega_deg=290", "inclination_deg=70"];
-    let body = ["radius_ratio=0.12", "albedo=0.9", "mass_mjup=0.1", "noise_ppm=100"];
-    let curve = observed(&[&orbit[..], &body].concat(), json!({}));
-    let comparison = compared(&curve, &settings(json!({})));
-    assert!(comparison.notices.iter().any(|notice| notice.contains("look like transits")));
-    assert!(!comparison.companions[0].transits && comparison.planet_probability > 0.5);
-    assert_near(&comparison, "eccentricity", 0.41);
-}
-
-#[test]
-fn a_strong_eccentric_tide_puts_the_companion_on_its_own_side() {
-    for omega in [65.0, 245.0] {
-        let side = format!("omega_deg={omega}");
-        let values = ["eccentricity=0.5", &side, "mass_mjup=500", "inclination_deg=45"];
-        let curve = observed(&values, json!({ "simulate": { "models": ["ecc:RTBE"] } }));
-        let comparison = among(&curve, &["ecc:E", "ecc:BE", "ecc:RTBE"]);
-        for name in ["ecc:BE", "ecc:RTBE"] {
-            let found = model(&comparison, name).parameters["omega_deg"];
-            assert!(
-                found.sd < 5.0 && (found.median - omega).abs() < 3.5 * found.sd,
-                "{name} at {omega}: {found:?}"
-            );
-        }
-    }
-}
-
-#[test]
-fn a_periastron_too_sharp_for_the_harmonics_decides_no_effect() {
-    let values = ["eccentricity=0.75", "omega_deg=250", "mass_mjup=600", "inclination_deg=25"];
-    let curve = observed(&values, json!({ "simulate": { "models": ["ecc:RTBE"] } }));
-    let models = json!({ "compare": { "models": ["ecc:BE", "ecc:RTBEH"], "effort": 0.15 } });
-    let comparison = compared(&curve, &settings(models));
-    assert!(
-        comparison.classes.heavy > 0.99 && comparison.effects["H"] < 0.9,
-        "{:?}",
-        comparison.effects
-    );
-    assert!(!comparison.verdict.iter().any(|sentence| sentence.contains("weighs")));
 }
 
 #[test]
@@ -250,6 +208,17 @@ fn two_flares_a_period_apart_are_no_periastron() {
     let flare = |t: f64, peak: f64| 400.0 * (-((t - peak) / 0.05).powi(2)).exp();
     let comparison = among(&alone(|t| flare(t, 6.0) + flare(t, 6.0 + PERIOD)), &["ecc:RBE"]);
     assert!(model(&comparison, "ecc:RBE").ln_bayes < 1.0);
+}
+
+#[test]
+fn a_star_that_slopes_at_its_ends_loses_no_points() {
+    // The first is the orbit's own wave, and the second a slow drift with no period.
+    let signals: [fn(f64) -> f64; 2] =
+        [|t| 3e3 * (TAU * t / PERIOD).sin(), |t| 4e3 * (0.9 * t + 0.02 * t * t).sin()];
+    for signal in signals {
+        let curve = alone(signal);
+        assert_eq!(among(&curve, &["circ:R"]).points, curve.points());
+    }
 }
 
 #[test]

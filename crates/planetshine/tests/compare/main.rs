@@ -4,6 +4,7 @@ mod default;
 mod paper;
 mod reference;
 mod stars;
+mod strong;
 
 use planetshine::compare::{Comparison, ModelResult, compare};
 use planetshine::io::Photometry;

@@ -58,6 +58,8 @@ pub struct LimbDarkening {
 }
 
 impl LimbDarkening {
+    /// For a transit that is not measured: that of a Sun-like star in red light.
+    pub const TYPICAL: Self = Self { u1: 0.4, u2: 0.25 };
     /// The law from Kipping's (2013) q₁ and q₂, which cover every physical law as they run from
     /// 0 to 1.
     pub fn from_kipping(q1: f64, q2: f64) -> Self {

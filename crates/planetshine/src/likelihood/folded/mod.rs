@@ -4,18 +4,23 @@
 //! χ² = dᵀPd − 2fᵀb + fᵀGf, where b = AᵀPd and G = AᵀPA. Smooth terms meet b and G through a few
 //! nodes, as many as their rung of [`Orders`] has. Transits and eclipses meet them at the knots.
 
+mod curves;
+mod lanes;
+
 use std::sync::OnceLock;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use nalgebra::{DMatrix, DVector};
-use planetshine_simd::{column, dot, vectorized};
+use planetshine_simd::{column, dot, sum, vectorized};
 
 use super::dips::{Dip, Dips};
 use super::knots::{Design, interpolation};
-use super::{Amplitudes, Batch, Compressed, Evaluation, Noise, Orders, Products, Series, Signal};
+use super::{
+    Amplitudes, Batch, Compressed, Curves, Evaluation, Noise, Orders, Products, Series, Signal,
+};
 use crate::model::Nodes;
+use lanes::{LANES, lane_dot, lane_products, lane_sum, multiply};
 
-const LANES: usize = 8;
 /// Nodes times samples in one evaluation of the shapes, so that its arrays stay in cache.
 const CHUNK: usize = 1024;
 const RUNGS: usize = Orders::LADDER.len();
@@ -32,12 +37,28 @@ pub trait Folding: Sync {
     fn signal(&self, series: &Series, trial: usize) -> Signal;
 }
 
+/// How finely a curve is held. Cubic interpolation between the knots holds harmonics up to about a
+/// quarter of their number.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Resolution {
+    pub most_knots: usize,
+    pub most_harmonics: usize,
+}
+
+impl Resolution {
+    /// For a few harmonics.
+    pub const LEAST: Self = Self { most_knots: 128, most_harmonics: 31 };
+    /// For a sharp periastron, or for dips of a high S/N.
+    pub const FINE: Self = Self { most_knots: 512, most_harmonics: 127 };
+}
+
 /// The normal equations of a series under one noise setting, for each trial.
 pub struct Folded<'a> {
     series: &'a Series,
     folding: &'a dyn Folding,
     companions: usize,
     knots: usize,
+    harmonics: usize,
     with_dips: bool,
     folds: Vec<Fold>,
     trials: Vec<Trial>,
@@ -49,6 +70,8 @@ pub struct Folded<'a> {
 struct Fold {
     /// G in each channel.
     gram: Vec<Vec<f64>>,
+    /// In each channel, the weights of the knots in a curve's mean over the points.
+    mean: Vec<Vec<f64>>,
     rungs: [OnceLock<Vec<Projected>>; RUNGS],
 }
 
@@ -58,11 +81,15 @@ struct Projected {
     at_knots: Vec<f64>,
     /// WᵀGW: one row for each node.
     at_nodes: Vec<f64>,
+    /// The weights of the nodes in a curve's mean.
+    mean: Vec<f64>,
 }
 
 struct Trial {
     fold: usize,
     misfit: f64,
+    /// The mean flux in each channel.
+    level: Vec<f64>,
     /// b in each channel, and Wᵀb for each rung.
     right: Vec<Vec<f64>>,
     rungs: [OnceLock<Vec<Vec<f64>>>; RUNGS],
@@ -75,12 +102,11 @@ fn nodes_of(rung: usize) -> (usize, usize) {
 }
 
 impl<'a> Folded<'a> {
-    /// Builds b and G, on as many as `most_knots`. Unless `with_dips`, models have no transits or
-    /// eclipses.
+    /// Builds b and G. Unless `with_dips`, models have no transits or eclipses.
     pub fn new(
         noise: &Noise<'a>,
         folding: &'a dyn Folding,
-        most_knots: usize,
+        Resolution { most_knots, most_harmonics }: Resolution,
         with_dips: bool,
     ) -> Self {
         let (series, frequencies) = (noise.series, folding.folds());
@@ -92,19 +118,34 @@ impl<'a> Folded<'a> {
             .find(|&knots| knots <= most_knots && blocks * knots * knots <= 1 << 21)
             .unwrap_or(128);
         let fold_of_trials = folding.fold_of_trials();
+        let mut counts = vec![0.0; series.channels];
+        series.pieces.iter().for_each(|piece| counts[piece.channel] += piece.time.len() as f64);
         let mut trials: Vec<Option<Trial>> = fold_of_trials.iter().map(|_| None).collect();
         let folds = frequencies.iter().enumerate().map(|(fold, frequencies)| {
             let designs: Vec<Design> =
                 series.pieces.iter().map(|piece| Design::new(piece, frequencies, knots)).collect();
             for trial in (0..trials.len()).filter(|&trial| fold_of_trials[trial] == fold) {
-                let (solved, misfit) = noise.solve(&folding.signal(series, trial));
+                let signal = folding.signal(series, trial);
+                let (solved, misfit) = noise.solve(&signal);
                 let mut right = vec![vec![0.0; companions * knots]; series.channels];
-                for ((piece, design), solved) in series.pieces.iter().zip(&designs).zip(&solved) {
-                    design.add_transposed(solved, &mut right[piece.channel]);
+                let mut level = vec![1.0; series.channels];
+                for (index, piece) in series.pieces.iter().enumerate() {
+                    designs[index].add_transposed(&solved[index], &mut right[piece.channel]);
+                    level[piece.channel] += sum(&signal[index]) / counts[piece.channel];
                 }
-                trials[trial] = Some(Trial { fold, misfit, right, rungs: Default::default() });
+                trials[trial] =
+                    Some(Trial { fold, misfit, level, right, rungs: Default::default() });
             }
-            Fold { gram: gram(noise, &designs, companions * knots), rungs: Default::default() }
+            let mut mean = vec![vec![0.0; companions * knots]; series.channels];
+            for (piece, design) in series.pieces.iter().zip(&designs) {
+                let shares = vec![1.0 / counts[piece.channel]; piece.time.len()];
+                design.add_transposed(&shares, &mut mean[piece.channel]);
+            }
+            Fold {
+                gram: gram(noise, &designs, companions * knots),
+                mean,
+                rungs: Default::default(),
+            }
         });
         let folds = folds.collect();
         let trials = trials.into_iter().flatten().collect();
@@ -113,6 +154,7 @@ impl<'a> Folded<'a> {
             folding,
             companions,
             knots,
+            harmonics: most_harmonics.min(knots / 4 - 1),
             with_dips,
             folds,
             trials,
@@ -132,14 +174,18 @@ impl<'a> Folded<'a> {
     /// The χ² that the first few harmonics of each companion remove in a trial, if left free.
     pub fn explained(&self, trial: usize) -> f64 {
         const RUNG: usize = 1;
-        let (fold, size) = (self.trials[trial].fold, self.companions * nodes_of(RUNG).1);
-        let channels =
-            self.projected(fold, RUNG).iter().zip(self.right(trial, RUNG)).map(|(gram, right)| {
-                let mut matrix = DMatrix::from_row_slice(size, size, &gram.at_nodes);
-                matrix += DMatrix::identity(size, size) * (1e-8 * matrix.trace());
-                let right = DVector::from_column_slice(right);
-                matrix.cholesky().map_or(0.0, |factor| factor.solve(&right).dot(&right))
-            });
+        self.explained_by(self.trials[trial].fold, RUNG, self.right(trial, RUNG))
+    }
+
+    /// The χ² that the harmonics of a rung remove from a signal with these Wᵀb.
+    fn explained_by(&self, fold: usize, rung: usize, right: &[Vec<f64>]) -> f64 {
+        let size = self.companions * nodes_of(rung).1;
+        let channels = self.projected(fold, rung).iter().zip(right).map(|(gram, right)| {
+            let mut matrix = DMatrix::from_row_slice(size, size, &gram.at_nodes);
+            matrix += DMatrix::identity(size, size) * (1e-8 * matrix.trace());
+            let right = DVector::from_column_slice(right);
+            matrix.cholesky().map_or(0.0, |factor| factor.solve(&right).dot(&right))
+        });
         channels.sum()
     }
 
@@ -161,12 +207,16 @@ impl<'a> Folded<'a> {
         let fold = &self.folds[fold];
         fold.rungs[rung].get_or_init(|| {
             let size = self.companions * nodes_of(rung).1;
-            let channels = fold.gram.iter().map(|gram| {
+            let channels = fold.gram.iter().zip(&fold.mean).map(|(gram, mean)| {
                 let at_knots = self.to_nodes(gram, rung);
                 let transposed: Vec<f64> = (0..size)
                     .flat_map(|node| at_knots.iter().skip(node).step_by(size).copied())
                     .collect();
-                Projected { at_nodes: self.to_nodes(&transposed, rung), at_knots }
+                Projected {
+                    at_nodes: self.to_nodes(&transposed, rung),
+                    at_knots,
+                    mean: self.to_nodes(mean, rung),
+                }
             });
             channels.collect()
         })
@@ -238,6 +288,21 @@ impl<'a> Folded<'a> {
             channel,
         );
     }
+
+    /// The star's own flux, in a curve that was normalised with the companion's light in it. The last
+    /// call to [`Self::curve`] gave the `dips`.
+    #[inline(always)]
+    fn starlight(&self, dips: &Dips, trial: &Trial, rung: usize, channel: usize) -> f64 {
+        if !dips.show_starlight() {
+            return 1.0;
+        }
+        let at_knots = &self.folds[trial.fold].mean[channel];
+        let mut mean = dot(&dips.smooth, &self.projected(trial.fold, rung)[channel].mean);
+        for Dip { first, values } in dips.runs() {
+            mean += dot(values, &at_knots[first..]);
+        }
+        trial.level[channel] / (1.0 + mean)
+    }
 }
 
 /// G in each channel, with the trends taken out.
@@ -260,79 +325,6 @@ fn gram(noise: &Noise, designs: &[Design], columns: usize) -> Vec<Vec<f64>> {
     grams
 }
 
-/// Sets `out` to `left` times `right`, all stored by rows. `right` has `width` columns, in whole
-/// lanes.
-#[inline(always)]
-fn multiply<S: Simd>(simd: S, left: &[f64], right: &[f64], width: usize, out: &mut [f64]) {
-    let depth = right.len() / width;
-    let mut rows = left.chunks(5 * depth).zip(out.chunks_mut(5 * width));
-    for (left, out) in &mut rows {
-        match left.len() / depth {
-            1 => multiply_rows::<S, 1>(simd, left, right, width, out),
-            2 => multiply_rows::<S, 2>(simd, left, right, width, out),
-            3 => multiply_rows::<S, 3>(simd, left, right, width, out),
-            4 => multiply_rows::<S, 4>(simd, left, right, width, out),
-            _ => multiply_rows::<S, 5>(simd, left, right, width, out),
-        }
-    }
-}
-
-/// `ROWS` rows of a product. Two rows of `right` at a time keep both multipliers busy.
-#[inline(always)]
-fn multiply_rows<S: Simd, const ROWS: usize>(
-    simd: S,
-    left: &[f64],
-    right: &[f64],
-    width: usize,
-    out: &mut [f64],
-) {
-    let depth = right.len() / width;
-    let rows: [&[[f64; 2]]; ROWS] =
-        std::array::from_fn(|row| &left[row * depth..].as_chunks::<2>().0[..depth / 2]);
-    for column in (0..width).step_by(LANES) {
-        let mut totals = [[f64x8::splat(simd, 0.0); 2]; ROWS];
-        for (k, two) in (0..depth / 2).zip(right.chunks_exact(2 * width)) {
-            let entries = [
-                f64x8::from_slice(simd, &two[column..][..LANES]),
-                f64x8::from_slice(simd, &two[width + column..][..LANES]),
-            ];
-            for row in 0..ROWS {
-                for half in 0..2 {
-                    totals[row][half] = entries[half]
-                        .mul_add(f64x8::splat(simd, rows[row][k][half]), totals[row][half]);
-                }
-            }
-        }
-        for row in 0..ROWS {
-            (totals[row][0] + totals[row][1])
-                .store_slice(&mut out[row * width + column..][..LANES]);
-        }
-    }
-}
-
-/// The dot product of two rows of whole lanes, lane by lane.
-#[inline(always)]
-fn lane_products<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64x8<S> {
-    let mut total = f64x8::splat(simd, 0.0);
-    for (a, b) in left.chunks_exact(LANES).zip(right.chunks_exact(LANES)) {
-        total = f64x8::from_slice(simd, a).mul_add(f64x8::from_slice(simd, b), total);
-    }
-    total
-}
-
-#[inline(always)]
-fn lane_sum<S: Simd>(lanes: f64x8<S>) -> f64 {
-    let (low, high) = lanes.split();
-    let (low, high) = (low + high).split();
-    let pair = low + high;
-    pair[0] + pair[1]
-}
-
-#[inline(always)]
-fn lane_dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
-    lane_sum(lane_products(simd, left, right))
-}
-
 impl Compressed for Folded<'_> {
     fn misfit(&self, trial: usize) -> f64 {
         self.trials[trial].misfit
@@ -346,9 +338,8 @@ impl Compressed for Folded<'_> {
         false
     }
 
-    /// Cubic interpolation between the knots holds harmonics up to about a quarter of their number.
     fn top_rung(&self) -> Option<usize> {
-        Some(Orders::LADDER.partition_point(|&order| order < (self.knots / 4).min(64)) - 1)
+        Some(Orders::LADDER.partition_point(|&order| order <= self.harmonics) - 1)
     }
 
     fn evaluate(&self, batch: &Batch, orders: &Orders) -> Evaluation {
@@ -400,78 +391,37 @@ impl Compressed for Folded<'_> {
             if !dips.find(sample) {
                 continue;
             }
-            let trial = &self.trials[batch.trials[sample]];
-            let projected = self.projected(trial.fold, evaluation.places[sample].0);
+            let (trial, rung) = (&self.trials[batch.trials[sample]], evaluation.places[sample].0);
+            let projected = self.projected(trial.fold, rung);
             for (channel, gram) in self.folds[trial.fold].gram.iter().enumerate() {
                 self.curve(&mut dips, evaluation, amplitudes, sample, channel);
-                let mut total = f64x8::splat(simd, 0.0);
+                let [mut along, mut square] = [f64x8::splat(simd, 0.0); 2];
                 for Dip { first, values } in dips.runs() {
-                    total -= lane_products(simd, values, &trial.right[channel][first..]) * 2.0;
+                    along += lane_products(simd, values, &trial.right[channel][first..]);
                     for (knot, &value) in (first..).zip(values).filter(|(_, value)| **value != 0.0) {
                         let mut row = lane_products(simd, &dips.smooth, &projected[channel].at_knots[knot * dips.smooth.len()..]) * 2.0;
                         for other in dips.runs() {
                             row += lane_products(simd, other.values, &gram[knot * columns + other.first..]);
                         }
-                        total = row.mul_add(f64x8::splat(simd, value), total);
+                        square = row.mul_add(f64x8::splat(simd, value), square);
                     }
                 }
-                *misfit += lane_sum(total);
+                let (along, square) = (lane_sum(along), lane_sum(square));
+                *misfit += square - 2.0 * along;
+                let scale = self.starlight(&dips, trial, rung, channel);
+                if scale != 1.0 {
+                    let smooth = evaluation.products[channel].sums(&amplitudes.channels[channel], sample);
+                    *misfit += (scale - 1.0) * ((scale + 1.0) * (square + smooth.1) - 2.0 * (along + smooth.0));
+                }
             }
         });
     }
 
-    fn residuals(
-        &self,
-        batch: &Batch,
-        evaluation: &Evaluation,
-        amplitudes: &Amplitudes,
-    ) -> Vec<Signal> {
-        let mut dips = Dips::new(batch, self.knots);
-        let mut designs: (usize, Vec<Design>) = (usize::MAX, Vec::new());
-        let samples = batch.trials.iter().enumerate().map(|(sample, &trial)| {
-            let (fold, rung) = (self.trials[trial].fold, evaluation.places[sample].0);
-            if designs.0 != fold {
-                designs = (
-                    fold,
-                    self.series
-                        .pieces
-                        .iter()
-                        .map(|piece| Design::new(piece, &self.folding.folds()[fold], self.knots))
-                        .collect(),
-                );
-            }
-            if self.with_dips {
-                dips.find(sample);
-            }
-            let curves: Vec<Vec<f64>> = (0..self.series.channels)
-                .map(|channel| {
-                    vectorized!(self.curve(&mut dips, evaluation, amplitudes, sample, channel));
-                    let stride = nodes_of(rung).1;
-                    let blocks = dips.smooth.chunks_exact(stride);
-                    let mut curve: Vec<f64> = blocks
-                        .flat_map(|nodes| {
-                            self.interpolation(rung)
-                                .chunks_exact(stride)
-                                .map(|row| vectorized!(dot(row, nodes)))
-                        })
-                        .collect();
-                    for Dip { first, values } in dips.runs() {
-                        curve[first..]
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(total, value)| *total += value);
-                    }
-                    curve
-                })
-                .collect();
-            let mut signal = self.folding.signal(self.series, trial);
-            for ((piece, design), signal) in
-                self.series.pieces.iter().zip(&designs.1).zip(&mut signal)
-            {
-                design.subtract(&curves[piece.channel], signal);
-            }
-            signal
-        });
-        samples.collect()
+    fn curves(&self, batch: &Batch, evaluation: &Evaluation, amplitudes: &Amplitudes) -> Curves {
+        self.at_knots(batch, evaluation, amplitudes)
+    }
+
+    fn residuals(&self, trials: &[usize], curves: &Curves) -> Vec<Signal> {
+        self.at_points(trials, curves)
     }
 }
