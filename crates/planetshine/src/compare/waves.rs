@@ -25,8 +25,12 @@ const RESOLVED_CYCLES: f64 = 2.0;
 const SHEAR: f64 = 0.1;
 /// A wave goes with another that has at least this share of its amplitude.
 const COMPARABLE: f64 = 0.3;
-/// Higher harmonics than this are a companion's only as part of a comb, which is never a wave.
+/// The highest harmonic that may follow from the two below it, and from the first or second.
 const HIGHEST_HARMONIC: u32 = 12;
+const HIGHEST_OVERTONE: u32 = 64;
+/// Noise has some amplitude at any low frequency, so a first harmonic that is no line of its own must
+/// be so many times taller than an overtone.
+const TALLER: f64 = 5.0;
 
 /// The waves that were taken out.
 #[derive(Clone, Copy)]
@@ -109,7 +113,20 @@ fn belongs(
         };
         is_near(line, k * lo, k * hi) && below.iter().any(shows)
     });
-    is_low || is_high
+    // Dips leave gaps in that series, and carry it much further.
+    let is_overtone = (3..=HIGHEST_OVERTONE).map(f64::from).any(|k| {
+        let is_taller = |lower: f64| {
+            let per_day = lower / k * line.per_day;
+            let mut others = waves
+                .iter()
+                .map(|wave| wave.line)
+                .filter(|&other| is_near(other, per_day, per_day));
+            others.any(|other| other.amplitude > line.amplitude)
+                || left_at(per_day) > TALLER * line.amplitude
+        };
+        is_near(line, k * lo, k * hi) && [1.0, 2.0].into_iter().any(is_taller)
+    });
+    is_low || is_high || is_overtone
 }
 
 /// The semi-amplitude of `flux` at a frequency, under a taper that keeps trends from leaking in.

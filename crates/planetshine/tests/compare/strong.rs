@@ -50,10 +50,24 @@ fn a_strong_eccentric_tide_puts_the_companion_on_its_own_side() {
 }
 
 #[test]
+fn a_sharp_periastron_at_a_rough_period_gets_the_harmonics_that_it_needs() {
+    let values = ["eccentricity=0.68", "omega_deg=250", "mass_mjup=600", "inclination_deg=25"];
+    let comparison = among(&as_read(&values, "ecc:RTBE"), &["ecc:RTBE"]);
+    assert_near(&comparison, "period_days", 1.8);
+    assert_near(&comparison, "eccentricity", 0.68);
+    assert!(scatter_ppm(&comparison) < 30.0, "{}", scatter_ppm(&comparison));
+}
+
+#[test]
 fn a_periastron_too_sharp_for_the_harmonics_decides_no_effect() {
-    let values = ["eccentricity=0.75", "omega_deg=250", "mass_mjup=600", "inclination_deg=25"];
-    let curve = observed(&values, json!({ "simulate": { "models": ["ecc:RTBE"] } }));
-    let models = json!({ "compare": { "models": ["ecc:BE", "ecc:RTBEH"], "effort": 0.15 } });
+    let values = ["eccentricity=0.87", "omega_deg=250", "mass_mjup=600", "inclination_deg=25"];
+    let orbit = json!({ "periods": [5.1] });
+    let curve = observed(
+        &values,
+        json!({ "model": orbit, "simulate": { "models": ["ecc:RTBE"], "span_days": 20 } }),
+    );
+    let models =
+        json!({ "model": orbit, "compare": { "models": ["ecc:BE", "ecc:RTBEH"], "effort": 0.15 } });
     let comparison = compared(&curve, &settings(models));
     assert!(
         comparison.classes.heavy > 0.99 && comparison.effects["H"] < 0.9,
