@@ -6,6 +6,7 @@ Usage: benchmarks/run compare_calibration [STARS]
 import math
 import sys
 from functools import partial
+from itertools import pairwise, permutations
 from typing import Any
 
 import modern
@@ -16,7 +17,7 @@ from modern import STEP, Values, log_uniform
 
 POINTS, NOISE, EFFORT, BATCH = 480, 100e-6, 0.3, 10
 # The stars before this one were studied while the sampler was designed.
-FIRST = 1000
+FIRST = 1500
 TIME = STEP * np.arange(POINTS)
 MODELS = {name: 1.0 for name in [*TABLE, "circ:RTBEH", "ecc:RTBEH"]}
 MODELS |= {"circ:RTBE": 0.5, "circ:RTBE+": 0.5}
@@ -60,6 +61,13 @@ def variability(period: float) -> np.ndarray:
     return np.asarray(any_of(0.3e-6, 0.3) * waves)
 
 
+def letters(model: str) -> str:
+    """The effects of a model that has a companion at the period."""
+    if model.startswith(("circ", "ecc")):
+        return model.split(":")[1].split("+")[0]
+    return "RTBE" if model == "binary" else ""
+
+
 def star(index: int) -> dict[str, Any]:
     """Each claim about one star, as its quoted probability and its truth."""
     np.random.seed(index)
@@ -88,19 +96,35 @@ def star(index: int) -> dict[str, Any]:
     claims = {letter: (quoted[letter], letter in effects) for letter in "RTBEH"}
     claims["eccentric"] = quoted["eccentric"], model.startswith("ecc")
     claims["planet"] = run.result["planet_probability"], kind == "planet"
-    return {"claims": claims, "seconds": run.cpu_seconds, "converged": run.result["converged"]}
+    models = [(letters(own["name"]), own["probability"]) for own in run.result["models"]]
+    found = {"claims": claims, "models": models, "seconds": run.cpu_seconds}
+    return found | {"converged": run.result["converged"]}
 
 
 def batch(first: int) -> list[dict[str, Any]]:
     return [star(index) for index in range(first, first + BATCH)]
 
 
-def row(label: str, pairs: np.ndarray) -> list[object]:
+def variance(found: dict[str, Any], names: list[str]) -> float:
+    """Of the number of these claims that are true. A star's effects come and go together."""
+
+    def chance(*wanted: str) -> float:
+        return float(sum(p for own, p in found["models"] if all(one in own for one in wanted)))
+
+    each = sum(found["claims"][name][0] * (1 - found["claims"][name][0]) for name in names)
+    pairs = sum(chance(a, b) - chance(a) * chance(b) for a, b in permutations(names, 2))
+    return float(each + pairs)
+
+
+def row(label: str, stars: list[dict[str, Any]], names: list[str]) -> list[object]:
     """For each range of probabilities: how many came true, and how many should have."""
     cells: list[object] = [label]
-    for lo, hi in zip(EDGES, EDGES[1:], strict=False):
-        p, true = pairs[(pairs[:, 0] >= lo) & (pairs[:, 0] < hi)].T
-        cells.append(f"{true.sum():.0f} / {p.sum():.1f} ± {(p @ (1 - p)) ** 0.5:.1f}")
+    for lo, hi in pairwise(EDGES):
+        within = [(s, [name for name in names if lo <= s["claims"][name][0] < hi]) for s in stars]
+        claims = [found["claims"][name] for found, own in within for name in own]
+        error = sum(variance(found, own) for found, own in within) ** 0.5
+        true, expected = sum(true for _, true in claims), sum(p for p, _ in claims)
+        cells.append(f"{true} / {expected:.1f} ± {error:.1f}")
     return cells
 
 
@@ -111,11 +135,8 @@ if __name__ == "__main__":
     stars = [found for some in batches.values() for found in some]
     judged = [found for found in stars if found.get("converged")]
     groups = {"planet": ["planet"], "R, T, B, E, H": list("RTBEH"), "eccentric": ["eccentric"]}
-    rows = [
-        row(label, np.array([found["claims"][name] for found in judged for name in names]))
-        for label, names in groups.items()
-    ]
-    ranges = [f"{lo:g}–{min(hi, 1):g}" for lo, hi in zip(EDGES, EDGES[1:], strict=False)]
+    rows = [row(label, judged, names) for label, names in groups.items()]
+    ranges = [f"{lo:g}–{min(hi, 1):g}" for lo, hi in pairwise(EDGES)]
     print_table(["true / expected, at p of", *ranges], rows)
     refused = sum("refused" in found for found in stars)
     seconds = np.median([found["seconds"] for found in judged])

@@ -118,13 +118,18 @@ impl Party {
     }
 }
 
+/// Whether a model of this ln Z calls for a search for peaks, whichever it is.
+pub(super) fn is_strong(study: &Study, ln_z: f64) -> bool {
+    study.shapes.is_none() && ln_z > study.null.estimate.ln_z + STRONG
+}
+
 fn members(study: &Study, weighed: &[Weighed], is_known: bool) -> Vec<usize> {
     let (entries, all) = (&study.entries, Vec::from_iter(0..weighed.len()));
     let is_body = |index: &usize| entries[*index].is_at_period();
     let (eccentric, others): (Vec<usize>, Vec<usize>) =
         all.iter().partition(|index| is_body(index) && entries[**index].has(|kind| kind.eccentric));
     let height = |among: &[usize]| weighed[best(among, weighed)].estimate.ln_z;
-    if is_known || (study.shapes.is_none() && height(&all) > weighed[0].estimate.ln_z + STRONG) {
+    if is_known || is_strong(study, height(&all)) {
         all.into_iter().filter(is_body).collect()
     } else if height(&eccentric) > height(&others) + LEAD {
         eccentric

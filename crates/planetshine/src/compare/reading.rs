@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use super::orbits::Party;
+use super::orbits::{Party, is_strong};
 use super::posterior::planet_share;
 use super::start::Start;
 use super::study::{Entry, Study};
@@ -21,6 +21,8 @@ const NEGLIGIBLE: f64 = 0.004;
 const SHARP_ENOUGH: f64 = 0.2;
 /// A rough evidence of spots with a larger error than this has overtones that it has not followed.
 const STRONG_OVERTONES: f64 = 4.0;
+/// The error of ln Z that shows a run to have ended on the way up.
+const SHORT_OF_PEAK: f64 = 3.0;
 /// From this eccentricity, a tide's trough at periastron or a lone eclipse can pass for a transit.
 const DECEPTIVE_ECCENTRICITY: f64 = 0.3;
 /// With a smaller share of planets among its samples, a companion is heavy enough for such tides.
@@ -121,12 +123,27 @@ fn weigh_quickly(study: &Study, shared: &dyn Compressed, ln_known: f64) -> Resul
             || Some(entry.cost()) == costliest
     });
     let (mut weighed, mut ln_best) = (Vec::new(), study.ln_best.max(ln_known));
+    let mut are_scouts = false;
     for (stage, indices) in [("Weighing the rivals", first), ("Weighing the models", rest)] {
         let found = each_of(study, stage, &indices, |index| {
-            weigh(study, &entries[index], shared, Depth::Quick(ln_best))
+            let entry = &entries[index];
+            let is_scout = are_scouts && entry.is_at_period();
+            weigh(
+                study,
+                entry,
+                shared,
+                if is_scout { Depth::Scout(ln_best) } else { Depth::Quick(ln_best) },
+            )
         })?;
         ln_best =
             found.iter().map(|own| own.estimate.ln_z - own.headroom()).fold(ln_best, f64::max);
+        // Where the fullest model has stopped short of its peak, so would the rest.
+        let is_short = |(&index, own): (&usize, &Weighed)| {
+            entries[index].is_at_period() && own.estimate.error > SHORT_OF_PEAK
+        };
+        are_scouts = study.options.models.is_empty()
+            && is_strong(study, ln_best)
+            && (ln_known > f64::MIN || indices.iter().zip(&found).any(is_short));
         weighed.extend(indices.into_iter().zip(found));
     }
     weighed.sort_by_key(|(index, _)| *index);

@@ -43,6 +43,10 @@ const DEAR_RUN: f64 = 4e5;
 pub(super) const FAR_BEHIND: f64 = 60.0;
 /// A peak that needs a start is narrow, and takes this many halvings of the volume for each axis.
 const NEAR_LEVELS: usize = 10;
+/// Its samples are dear, so it gets one attempt fewer, and its ln Z may err by so many times more.
+const NEAR_LEEWAY: f64 = 2.5;
+/// The live points of a scout, and its rounds of importance sampling.
+const SCOUTS: (usize, usize) = (48, 2);
 /// The draws of the anchor's noise that may serve `null` too.
 const NULL_DRAWS: usize = 256;
 /// The standard error of ln Z for spots.
@@ -107,6 +111,8 @@ pub(super) enum Depth<'a> {
     Pilot,
     /// Far enough to tell whether it matters beside one of this ln Z. For most models that is to the end.
     Quick(f64),
+    /// Only to give a climb its start, where nested sampling will not reach the peak.
+    Scout(f64),
     /// As [`Self::Quick`], near a guess and under the noise of the best model so far.
     Near(&'a Guess, &'a Lead<'a>),
     /// Until it converges, from where a quick run left off if there was one.
@@ -153,15 +159,25 @@ pub(super) fn weigh(
     let trials = &*view.trials;
     let (everywhere, is_focused) = (Near::default(), guess.is_none_or(|guess| guess.is_focused));
     let coordinates = Coordinates::new(model, Some(trials), series.reference_time, is_focused);
-    let is_quick = matches!(depth, Depth::Pilot | Depth::Quick(_) | Depth::Near(..));
+    let is_quick =
+        matches!(depth, Depth::Pilot | Depth::Quick(_) | Depth::Scout(_) | Depth::Near(..));
     let mut effort = match depth {
         Depth::Pilot | Depth::Quick(_) => study.effort.quick(),
+        Depth::Scout(_) => {
+            Effort { live_points: SCOUTS.0, rounds: SCOUTS.1, ..study.effort.quick() }
+        }
         Depth::Near(..) => Effort { levels_per_axis: NEAR_LEVELS, ..study.effort.quick() },
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
     };
+    if guess.is_some() {
+        (effort.tolerance, effort.attempts) =
+            (NEAR_LEEWAY * effort.tolerance, effort.attempts.max(2) - 1);
+    }
     let ln_best = match depth {
-        Depth::Quick(ln_best) if study.options.models.is_empty() => Some(ln_best),
+        Depth::Quick(ln_best) | Depth::Scout(ln_best) if study.options.models.is_empty() => {
+            Some(ln_best)
+        }
         Depth::Near(_, lead) => Some(lead.ln_z),
         _ => None,
     };
