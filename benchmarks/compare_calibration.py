@@ -17,7 +17,7 @@ from modern import STEP, Values, log_uniform
 
 POINTS, NOISE, EFFORT, BATCH = 480, 100e-6, 0.3, 10
 # The stars before this one were studied while the sampler was designed.
-FIRST = 1500
+FIRST = 2000
 TIME = STEP * np.arange(POINTS)
 MODELS = {name: 1.0 for name in [*TABLE, "circ:RTBEH", "ecc:RTBEH"]}
 MODELS |= {"circ:RTBE": 0.5, "circ:RTBE+": 0.5}

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use planetshine_sampling::{Prior, Stream, stream};
 
-use super::periods::{Scan, best_frequency};
-
 use super::curves;
+use super::periods::{Scan, best_frequency};
 use super::red_noise::NoisePosterior;
 use super::shapes::{Pool, Shapes};
 use super::study::Study;
@@ -78,7 +77,7 @@ impl Study<'_> {
             cells = self.scan(&periods, &self.anchor.kernel, &signal, random)?;
         }
         self.cells = cells;
-        let (series, kernel) = (self.series.clone(), self.anchor.kernel.clone());
+        let (series, kernel) = (self.series.clone(), self.anchor.kernel);
         self.view.trials =
             Arc::new(self.draw_trials(&series, &kernel, POOL_TOLERANCE.0, random)?);
         Ok(())
@@ -110,7 +109,7 @@ impl Study<'_> {
             }
         }
         if self.shapes.is_some() {
-            let (kernel, random) = (self.anchor.kernel.clone(), &mut self.stream("shapes"));
+            let (kernel, random) = (self.anchor.kernel, &mut self.stream("shapes"));
             self.view.trials =
                 Arc::new(self.draw_trials(&series, &kernel, self.pool_tolerance(), random)?);
         }

@@ -26,6 +26,8 @@ const NEGLIGIBLE_GAIN: f64 = 0.05;
 const CIRCLE: f64 = 40.0;
 /// A sampler starts from a distribution that is so many times wider than the peak.
 const REACH: f64 = 5.0;
+/// Two orbits whose coordinates differ by less than this are on the same side of the star.
+const BESIDE: f64 = 0.25;
 /// Focus is of no use where its amplitudes fit worse than the summit's by this much in ln L.
 const OUT_OF_FOCUS: f64 = 8.0;
 /// Free harmonics fit noise to within so many standard deviations of their mean gain.
@@ -262,7 +264,7 @@ impl Climber<'_> {
         gains.into_iter().fold(0.0, f64::max)
     }
 
-    /// Whether the best amplitudes of the smooth curve are near those of a summit.
+    /// Whether a summit has no dips that pull the best amplitudes of the smooth curve away from its own.
     fn is_in_focus(&self, study: &Study, summit: &Summit) -> bool {
         let model = self.integrand.coordinates.model;
         let coordinates =
@@ -271,12 +273,15 @@ impl Climber<'_> {
         coordinates.scales.iter().for_each(|&(_, axis)| point[axis] = 0.0);
         let focused =
             ModelIntegrand::new(model, &coordinates, self.data, self.noise, study.monitor);
-        let misfit = focused.score(&Points::single(&point), false).misfit;
-        self.noise.ln_likelihood(&misfit)[0] > self.fit(summit) - OUT_OF_FOCUS
+        let own = self.integrand.score(&Points::single(&summit.point), false);
+        let best = focused.score(&Points::single(&point), false).misfit[0];
+        let fits = self.noise.ln_likelihood(&[own.misfit[0], own.smooth_misfit[0], best]);
+        fits[1].max(fits[2]) > fits[0] - OUT_OF_FOCUS
     }
 
-    /// A start for a sampler. With focus, only the orbit needs one.
-    pub fn guess(&self, study: &Study, summit: &Summit) -> Guess {
+    /// A start for a sampler. With focus, only the orbit needs one, and it also covers that of the
+    /// `leader`: a model's highest point may lie in a corner, far from most of its evidence.
+    pub fn guess(&self, study: &Study, summit: &Summit, leader: &Start) -> Guess {
         let (coordinates, is_focused) =
             (self.integrand.coordinates, self.is_in_focus(study, summit));
         let elements = coordinates.elements();
@@ -289,7 +294,14 @@ impl Climber<'_> {
         };
         let axes = Vec::from_iter((0..elements.len()).filter(is_guessed));
         let precision = &summit.curvature / (REACH * REACH) + self.prior_precision();
-        let covariance = precision.cholesky().map(|factor| factor.inverse());
+        let apart = DVector::from_vec(coordinates.apart(&leader.point(coordinates), &summit.point));
+        let is_beside = |axis: usize| {
+            matches!(elements[axis], Element::Parameter(_)) || apart[axis].abs() < BESIDE
+        };
+        let share = f64::from(is_focused && axes.iter().copied().all(is_beside));
+        let covariance = precision
+            .cholesky()
+            .map(|factor| factor.inverse() + share * &apart * apart.transpose());
         let near = covariance
             .and_then(|all| all.select_rows(&axes).select_columns(&axes).cholesky())
             .map(|factor| {
@@ -301,13 +313,11 @@ impl Climber<'_> {
 }
 
 impl Guess {
-    /// Whether a point lies within one of its standard deviations, on each of these `axes`.
-    pub fn holds(&self, axes: &[Axis], point: &[f64]) -> bool {
-        let Near { axes: own, centre, factor } = &self.near;
-        own.iter().zip(centre).zip(factor.row_iter()).all(|((&axis, centre), row)| {
-            let apart = point[axis] - centre;
-            let laps = if axes[axis] == Axis::Periodic { apart.round() } else { 0.0 };
-            (apart - laps).abs() < row.norm()
-        })
+    /// Whether a point of some `coordinates` lies within a standard deviation of it, on each axis.
+    pub fn holds(&self, coordinates: &Coordinates, point: &[f64]) -> bool {
+        let (Near { axes, centre, factor }, mut middle) = (&self.near, point.to_vec());
+        axes.iter().zip(centre).for_each(|(&axis, &centre)| middle[axis] = centre);
+        let apart = coordinates.apart(point, &middle);
+        axes.iter().zip(factor.row_iter()).all(|(&axis, row)| apart[axis].abs() < row.norm())
     }
 }

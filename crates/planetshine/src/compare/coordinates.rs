@@ -10,7 +10,6 @@ use planetshine_sampling::{Axis, Points, Prior, Quantiles, pick};
 use planetshine_simd::{Table, column, normal_cdf, turns_of};
 
 use super::focus::Scale;
-
 use super::trials::Trials;
 use crate::model::{Ceiling, Model, Orbits, Parameter, Values};
 
@@ -180,6 +179,12 @@ impl<'a> Coordinates<'a> {
             }
         }
         all
+    }
+
+    /// One point less another, the short way round any circle.
+    pub fn apart(&self, point: &[f64], other: &[f64]) -> Vec<f64> {
+        let each = point.iter().zip(other).map(|(x, y)| x - y).zip(&self.axes);
+        each.map(|(by, &axis)| if axis == Axis::Periodic { by - by.round() } else { by }).collect()
     }
 
     /// The number of parameters that are free and have an effect.

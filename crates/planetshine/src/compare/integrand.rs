@@ -16,6 +16,8 @@ pub(super) struct Scored {
     pub values: Values,
     pub trials: Vec<usize>,
     pub misfit: Vec<f64>,
+    /// χ² without the dips.
+    pub smooth_misfit: Vec<f64>,
     /// ln of the likelihood times every weight and Jacobian.
     pub ln_integrand: Vec<f64>,
     pub curves: Option<Curves>,
@@ -132,12 +134,13 @@ impl<'a> ModelIntegrand<'a> {
         for (products, amplitudes) in evaluation.products.iter().zip(&amplitudes.channels) {
             misfit = add_terms(misfit, products, amplitudes, &Vec::from_iter(0..amplitudes.len()));
         }
+        let smooth_misfit = misfit.clone();
         self.data.add_dips(&batch, &evaluation, &amplitudes, &mut misfit);
         let curves = curves.then(|| self.data.curves(&batch, &evaluation, &amplitudes));
         let (ln_likelihood, constraint) =
             (self.noise.ln_likelihood(&misfit), self.model.ln_constraint(&values, &orbits));
         let ln_integrand = column!(ln_likelihood, constraint, ln_weight, jacobian => ln_likelihood + constraint + ln_weight + ln(jacobian));
-        Scored { values, trials, misfit, ln_integrand, curves }
+        Scored { values, trials, misfit, smooth_misfit, ln_integrand, curves }
     }
 
     fn systems<'b>(&'b self, values: &'b Values, orbits: &'b [Orbits]) -> Vec<System<'b>> {

@@ -7,6 +7,9 @@
 //! Whatever needs the points themselves is settled before sampling, as a set of `trials` (`choose`): periods
 //! from a scan (`periods`) and transit `shapes` from a fit (`transits`). The `integrand` picks a
 //! trial with one of its `coordinates`, and so costs the same for any number of points.
+//!
+//! A strong signal has `peaks` that sampling can miss. One model `climb`s to them and passes them to
+//! the others (`orbits`). Dips may get a second `reading`, in which no transit is fitted apart.
 
 mod assemble;
 mod choose;
@@ -48,8 +51,10 @@ use crate::{Error, LightCurve, Monitor, Result, Settings};
 use reading::Reading;
 use study::Study;
 
-/// The gain in ln B that overturns a transit. The two readings bin the data differently.
+/// The gain in ln B for which a fitted transit is given up. The two readings have other priors.
 const DECISIVE: f64 = 10.0;
+/// The same where they disagree on the size of the body, and so on what the dip is.
+const TELLING: f64 = 3.0;
 
 /// Compares the models that the settings name, or the default table.
 pub fn compare(
@@ -68,9 +73,7 @@ pub fn compare_with(
     plugins: &[Arc<dyn Effect>],
     monitor: &dyn Monitor,
 ) -> Result<Comparison> {
-    let study =
-        |dips_transit, settings| Study::new(curve, dips_transit, settings, plugins, monitor);
-    let first = Reading::begin(study(true, settings)?, None)?;
+    let first = Reading::begin(Study::new(curve, None, settings, plugins, monitor)?, None)?;
     if !first.may_be_no_transit() {
         return first.finish(curve);
     }
@@ -80,18 +83,26 @@ pub fn compare_with(
         brief.compare.models = ["ecc:E", "ecc:RTBEH"].map(String::from).into();
         brief.compare.effort = brief.compare.effort.min(0.3);
     }
-    let mut second = match study(false, &brief) {
+    let again = |settings, earlier: &Reading| {
+        Reading::begin(
+            Study::new(curve, Some(&earlier.study), settings, plugins, monitor)?,
+            Some(earlier),
+        )
+    };
+    let mut second = match again(&brief, &first) {
         // The user's models and priors may name what only a transit has.
         Err(Error::Setting(_)) => return first.finish(curve),
-        second => Reading::begin(second?, Some(&first))?,
+        second => second?,
     };
     let ln_bayes = first.ln_bayes();
-    if second.ln_bayes() < ln_bayes + DECISIVE {
+    let sizes = [first.radius_rjup(), second.radius_rjup()];
+    let is_alike = (0.5..2.0).contains(&(sizes[0] / sizes[1]));
+    if second.ln_bayes() < ln_bayes + if is_alike { DECISIVE } else { TELLING } {
         return first.finish(curve);
     }
     drop(first);
     if is_default {
-        second = Reading::begin(study(false, settings)?, Some(&second))?;
+        second = again(settings, &second)?;
     }
     let mut comparison = second.finish(curve)?;
     comparison.notices.push(format!(

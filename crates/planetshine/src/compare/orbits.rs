@@ -6,13 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::climb::Climber;
-
 use super::peaks::{Peaks, climb_from, hop};
 use super::reading::each_of;
 use super::start::Start;
 use super::study::Study;
 use super::view::View;
-
 use super::weigh::{Depth, FAR_BEHIND, Lead, Weighed, best, weigh};
 use crate::Result;
 use crate::likelihood::Resolution;
@@ -82,13 +80,14 @@ impl Party {
             summits.iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("a party has members");
         let guesses = self.members.par_iter().zip(&summits).filter_map(|(&index, (_, own, _))| {
             Climber::with(study, index, view, &data, |climber| {
-                let summit = climb_from(climber, &[own.clone(), highest.clone()]).remove(0);
-                let guess = (climber.rough_ln_z(&summit) >= floor)
-                    .then(|| climber.guess(study, &summit))?;
+                let summits = climb_from(climber, &[own.clone(), highest.clone()]).into_iter();
+                let weighty = summits.map(|summit| (climber.rough_ln_z(&summit), summit));
+                let (ln_z, summit) = weighty.max_by(|a, b| a.0.total_cmp(&b.0))?;
+                let guess = (ln_z >= floor).then(|| climber.guess(study, &summit, highest))?;
                 let (old, coordinates) = (&weighed[index], climber.integrand.coordinates);
                 let is_done = old.converged
                     && self.has_first_view(study)
-                    && guess.holds(&coordinates.axes, &old.peak.point(coordinates));
+                    && guess.holds(coordinates, &old.peak.point(coordinates));
                 (!is_done).then_some((index, guess))
             })
         });
@@ -99,7 +98,6 @@ impl Party {
         })?;
         for (index, found) in indices.into_iter().zip(again) {
             let old = &mut weighed[index];
-
             let doubt = match (self.has_first_view(study), old.converged) {
                 (true, true) => 0.0,
                 (true, false) => old.estimate.error.min(1.0),

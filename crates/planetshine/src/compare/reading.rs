@@ -34,7 +34,7 @@ pub(super) const POOR_FIT: f64 = 10.0;
 
 /// A study whose models have each been weighed once.
 pub(super) struct Reading<'a> {
-    study: Study<'a>,
+    pub study: Study<'a>,
     weighed: Vec<Weighed>,
     party: Option<Party>,
 }
@@ -76,6 +76,11 @@ impl<'a> Reading<'a> {
     fn starts(&self) -> Vec<Start> {
         let peaks = self.party.iter().flat_map(|party| &party.peaks.starts);
         peaks.chain([&self.leader().peak]).cloned().collect()
+    }
+
+    /// The radius at the highest peak.
+    pub fn radius_rjup(&self) -> f64 {
+        self.starts()[0].get("radius_rjup").unwrap_or(f64::NAN)
     }
 
     /// Roughly, that of the best model.

@@ -50,7 +50,7 @@ impl Start {
         start
     }
 
-    fn get(&self, name: &str) -> Option<f64> {
+    pub fn get(&self, name: &str) -> Option<f64> {
         self.values.iter().find(|(own, value)| own == name && value.is_finite()).map(|own| own.1)
     }
 

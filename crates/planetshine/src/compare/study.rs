@@ -6,7 +6,6 @@ use std::sync::Arc;
 use planetshine_sampling::{Effort, EvidenceError, Prior, Stream, stream};
 
 use super::coordinates::{any_epoch, is_any_epoch};
-
 use super::red_noise::{NoiseModel, NoisePosterior};
 use super::shapes::Shapes;
 use super::strays::clip_strays;
@@ -93,10 +92,11 @@ pub(super) struct Study<'a> {
 }
 
 impl<'a> Study<'a> {
-    /// Dips at the periods are transits if they pass for such and `dips_transit`.
+    /// Dips at the periods are transits if they pass for such. Where an `earlier` study has fitted them,
+    /// they are not, and the points are the same as its own.
     pub fn new(
         curve: &LightCurve,
-        dips_transit: bool,
+        earlier: Option<&Study>,
         settings: &'a Settings,
         plugins: &[Arc<dyn Effect>],
         monitor: &'a dyn Monitor,
@@ -109,34 +109,31 @@ impl<'a> Study<'a> {
         super::check(options, periods.len(), plugins)?;
         let host = Host::new(curve, settings)?;
         // Dips that were not fitted have one shape in all bands.
-        let host = Arc::new(Host { frees_limb: !dips_transit && host.bands.len() == 1, ..host });
+        let host =
+            Arc::new(Host { frees_limb: earlier.is_some() && host.bands.len() == 1, ..host });
         host.require_star("compare")?;
         let periods = periods
             .into_iter()
             .map(|period| outside_star(&host, period))
             .collect::<Result<Vec<_>>>()?;
 
-        let (mut cleaned, mut other_waves) = (Cow::Borrowed(curve), None);
         let mut found = Found::nothing(periods.len());
-        if modern {
-            // Waves can hide transits, and transits bend the fit of waves.
-            (cleaned, other_waves) = steadied(curve, settings, &periods, &[]);
-            if dips_transit {
+        let (series, other_waves) = match earlier {
+            Some(earlier) => (earlier.series.clone(), earlier.other_waves),
+            None if !modern => (Series::plain(curve, &host)?, None),
+            None => {
+                // Waves can hide transits, and transits bend the fit of waves.
+                let (mut cleaned, mut other_waves) = steadied(curve, settings, &periods, &[]);
                 found = Found::search(&cleaned, settings, monitor)?;
+                if found.transits.iter().any(Option::is_some) {
+                    (cleaned, other_waves) =
+                        steadied(curve, settings, &periods, &found.masks(curve));
+                }
+                let binned =
+                    |bins| Series::binned(&cleaned, &host, bin_rule(&periods, &found, bins));
+                let fine = binned(BINS)?;
+                (if fine.points() > LONG_SERIES { binned(WIDE_BINS)? } else { fine }, other_waves)
             }
-        }
-        if found.transits.iter().any(Option::is_some) {
-            (cleaned, other_waves) = steadied(curve, settings, &periods, &found.masks(curve));
-        }
-        let curve = &*cleaned;
-        let series = if modern {
-            let fine = Series::binned(curve, &host, bin_rule(&periods, &found, BINS))?;
-            match fine.points() > LONG_SERIES {
-                true => Series::binned(curve, &host, bin_rule(&periods, &found, WIDE_BINS))?,
-                false => fine,
-            }
-        } else {
-            Series::plain(curve, &host)?
         };
         let companions = companions(curve, &host, &periods, &found, series.reference_time)?;
         let transits: Vec<bool> = companions.iter().map(|companion| companion.transits).collect();

@@ -10,7 +10,6 @@ use planetshine_sampling::Prior;
 use planetshine_simd::sin_cos_turns;
 
 use crate::LightCurve;
-
 use crate::search::noise::{NODE_DAYS, Nodes, Noise, Sinusoid, Wave, Window};
 
 /// Fewer points than this in a segment cannot show a wave.

@@ -27,7 +27,6 @@ use super::table::Hypothesis;
 use super::trials::{Choice, Trials};
 use super::view::View;
 use crate::Result;
-
 use crate::likelihood::{Compressed, WHITE};
 use crate::model::{Model, Values};
 
