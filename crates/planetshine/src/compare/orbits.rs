@@ -98,12 +98,14 @@ impl Party {
         })?;
         for (index, found) in indices.into_iter().zip(again) {
             let old = &mut weighed[index];
-            let doubt = match (self.has_first_view(study), old.converged) {
+            let needed = match (self.has_first_view(study), old.converged) {
                 (true, true) => 0.0,
-                (true, false) => old.estimate.error.min(1.0),
-                (false, _) => OLD_VIEW + old.truncation,
+                // A run that looked everywhere and came as high can be sharpened over all of a broad peak.
+                (true, false) if !found.converged && old.estimate.error < LEAD => LEAD,
+                (true, false) => -old.estimate.error.min(1.0),
+                (false, _) => -OLD_VIEW - old.truncation,
             };
-            if found.estimate.ln_z > old.estimate.ln_z - doubt {
+            if found.estimate.ln_z > old.estimate.ln_z + needed {
                 *old = found;
             }
         }

@@ -42,7 +42,7 @@ const DEAR_RUN: f64 = 4e5;
 pub(super) const FAR_BEHIND: f64 = 60.0;
 /// A peak that needs a start is narrow, and takes this many halvings of the volume for each axis.
 const NEAR_LEVELS: usize = 10;
-/// Its samples are dear, so it gets one attempt fewer, and its ln Z may err by so many times more.
+/// On an eccentric orbit its samples are dear, so it gets one attempt fewer, and its ln Z may err by so many times more.
 const NEAR_LEEWAY: f64 = 2.5;
 /// The live points of a scout, and its rounds of importance sampling.
 const SCOUTS: (usize, usize) = (48, 2);
@@ -169,7 +169,7 @@ pub(super) fn weigh(
         Depth::Further(_) => Effort { attempts: 1, ..study.effort },
         Depth::Thorough(_) => study.effort,
     };
-    if guess.is_some() {
+    if guess.is_some() && entry.has(|kind| kind.eccentric) {
         (effort.tolerance, effort.attempts) =
             (NEAR_LEEWAY * effort.tolerance, effort.attempts.max(2) - 1);
     }
