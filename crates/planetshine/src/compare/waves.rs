@@ -27,8 +27,8 @@ const COMPARABLE: f64 = 0.3;
 /// The highest harmonic that may follow from the two below it, and from the first or second.
 const HIGHEST_HARMONIC: u32 = 12;
 const HIGHEST_OVERTONE: u32 = 64;
-/// Noise has some amplitude at any low frequency, so a first harmonic that is no line of its own must
-/// be so many times taller than an overtone.
+/// Nearly any fast wave lies near some overtone, so the first or second harmonic must be so many times
+/// taller.
 const TALLER: f64 = 5.0;
 
 /// The waves that were taken out.
@@ -116,12 +116,12 @@ fn belongs(
     let is_overtone = (3..=HIGHEST_OVERTONE).map(f64::from).any(|k| {
         let is_taller = |lower: f64| {
             let per_day = lower / k * line.per_day;
-            let mut others = waves
+            let others = waves
                 .iter()
                 .map(|wave| wave.line)
                 .filter(|&other| is_near(other, per_day, per_day));
-            others.any(|other| other.amplitude > line.amplitude)
-                || left_at(per_day) > TALLER * line.amplitude
+            others.map(|other| other.amplitude).fold(left_at(per_day), f64::max)
+                > TALLER * line.amplitude
         };
         is_near(line, k * lo, k * hi) && [1.0, 2.0].into_iter().any(is_taller)
     });
